@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"iter"
+
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// OpColumn is the name of the first column of changes.
+const OpColumn = "_op"
+
+// Op is what happened to a key.
+type Op uint8
+
+// The ways in which a key can differ.
+const (
+	Added Op = iota + 1
+	Changed
+	Deleted
+)
+
+// String returns "added", "changed" or "deleted".
+func (o Op) String() string {
+	return [...]string{"unchanged", "added", "changed", "deleted"}[o]
+}
+
+// Row is a row of cells, each NULL or in the text form of its column's type.
+// Its Cells method appends them to a slice, with nil for NULL, and its String
+// method is safe to print.
+type Row = row.Row
+
+// Digest identifies all the rows of a key under one set of columns and rules.
+type Digest struct {
+	fingerprint uint32
+	hi, lo      uint64
+}
+
+// AppendText appends the 41 characters that a target keeps: a fingerprint of
+// the columns and rules, a hyphen and the sum of the rows' hashes, in hex.
+func (d Digest) AppendText(dst []byte) ([]byte, error) {
+	var raw [20]byte
+	binary.BigEndian.PutUint32(raw[:], d.fingerprint)
+	binary.BigEndian.PutUint64(raw[4:], d.hi)
+	binary.BigEndian.PutUint64(raw[12:], d.lo)
+	return hex.AppendEncode(append(hex.AppendEncode(dst, raw[:4]), '-'), raw[4:]), nil
+}
+
+// String returns the text that AppendText appends.
+func (d Digest) String() string {
+	text, _ := d.AppendText(nil)
+	return string(text)
+}
+
+// Change is one key that differs.
+type Change struct {
+	Op Op
+	// Key has a cell for each key column, as the first of Rows spells it, or for
+	// a deleted key as it was delivered. Where a rule makes several spellings one
+	// key, each of Rows may have its own, and a spelling that the source no
+	// longer uses comes earlier as a Deleted change with Respelled set.
+	Key       Row
+	Respelled bool
+	// Rows are all the rows of an added or changed key, in the source's order.
+	Rows []Row
+	// Old are the rows that a changed or deleted key had, in Layout.OldSchema.
+	Old []Row
+	// Digest is that of Rows.
+	Digest Digest
+}
+
+// Batch is a run of whole keys. Across the batches of a run, deleted keys come
+// first and then the rest, each group in key order. A batch and its rows are
+// valid only until the next one is asked for.
+type Batch struct {
+	Layout  Layout
+	Changes []Change
+}
+
+// Rows yields the batch as a changes file holds it: every row of an added or
+// changed key, and for a deleted key one row that is NULL outside the key. Each
+// row is valid until the next.
+func (b *Batch) Rows() iter.Seq2[Op, Row] {
+	return func(yield func(Op, Row) bool) {
+		cells := make([][]byte, b.Layout.Schema.NumFields())
+		var wide Row
+		for i := range b.Changes {
+			c := &b.Changes[i]
+			for _, r := range c.Rows {
+				if !yield(c.Op, r) {
+					return
+				}
+			}
+			if c.Op != Deleted {
+				continue
+			}
+			key := c.Key
+			for _, column := range b.Layout.Key {
+				cells[column], key = key.Cut()
+			}
+			wide = wide[:0]
+			for _, cell := range cells {
+				wide = row.AppendCell(wide, cell)
+			}
+			if !yield(Deleted, wide) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Target is a destination for changes. The engine calls it from one goroutine
+// at a time: Open, then Write and Commit for each batch. An atomic target gets
+// every Write and then one Commit, even when nothing changed. Whoever made the
+// target closes it, which should discard anything uncommitted.
+//
+// Delivery by key must be idempotent. A Changed key replaces whatever rows the
+// target has for it, if any, and a Deleted key may be absent already.
+type Target interface {
+	// Open inspects the destination before the source is read, and changes
+	// nothing in it.
+	Open(ctx context.Context, layout Layout) (TargetInfo, error)
+	// Write stages a batch, and must not keep it. It may leave out whole keys
+	// and return them as rejections: they stay in doubt, and the rest go on.
+	Write(ctx context.Context, batch *Batch) ([]Rejection, error)
+	// Commit makes everything written so far durable. If Write or Commit fails
+	// with ErrTransient in its chain and the target is not atomic, the batch is
+	// written again after a pause, with Added keys as Changed.
+	Commit(ctx context.Context) error
+}
+
+// ReadableTarget is a Target from which a list can be built.
+type ReadableTarget interface {
+	Target
+	// Read streams what the target holds, under the column names of the Layout.
+	// If TargetInfo.Digests is set, it gives only the key columns and then the
+	// column of digests. The engine releases the source.
+	Read(ctx context.Context) (Source, error)
+}
+
+// Layout describes the rows of a run.
+type Layout struct {
+	// Schema is the source's, with all of its columns.
+	Schema *arrow.Schema
+	// Key holds the positions of the key columns in Schema.
+	Key []int
+	// OldSchema describes Change.Old, and is nil if there are no old rows.
+	OldSchema *arrow.Schema
+	// Compared holds the positions of the compared columns in Schema.
+	Compared []int
+	// Rules are the rules in force, including those that the list remembers.
+	Rules Rules
+}
+
+// TargetInfo is what a target says of itself.
+type TargetInfo struct {
+	// ID tells this target from others, and stays the same from run to run. It
+	// is stored in the list and shown in errors, so it must hold no secret.
+	ID string
+	// Atomic is set if nothing written has any effect until a single Commit.
+	Atomic bool
+	// Contents says whether the target holds rows.
+	Contents Contents
+	// Types, if not nil, gives the types in which the target keeps the columns,
+	// under the names of the Layout. A new list reads text as these types.
+	Types *arrow.Schema
+	// Digests is set if every record keeps its Change.Digest. The target must be
+	// a ReadableTarget, and Sync reads the list from it on each run.
+	Digests bool
+}
+
+// Contents is what is known of a target's rows. It decides whether a list, or
+// the lack of one, can be trusted.
+type Contents uint8
+
+const (
+	// Untracked targets hand rows on, as a changes file does. Any list will do.
+	Untracked Contents = iota
+	// Empty targets hold no rows, so a list that has keys is refused.
+	Empty
+	// Occupied targets hold rows, or may. With no list, one is built from a
+	// ReadableTarget, and any other target needs Options.Init.
+	Occupied
+)
+
+// Rejection is a key that a target would not take.
+type Rejection struct {
+	// Index is the key's position in Batch.Changes.
+	Index int
+	Cause error
+}
