@@ -1,0 +1,80 @@
+// Command keydiff compares large dumps by key and delivers only what changed.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
+	"github.com/keydiff/keydiff/engine"
+)
+
+const (
+	exitDone        = 0
+	exitDifferent   = 1
+	exitError       = 2
+	exitRefused     = 3
+	exitStopped     = 4
+	exitInterrupted = 130
+)
+
+// errDifferent is how diff says that its sides differ. It is never printed.
+var errDifferent = errors.New("the two sides differ")
+
+// errInterrupted stands for whatever error a signal caused.
+var errInterrupted = errors.New("interrupted; whatever was committed stands, so run again to continue")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once, which is as safe as a crash.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var profiling profiler
+	root := newRootCommand(&profiling)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	profiling.stop(stderr)
+
+	code := exitCode(ctx, err)
+	if code > exitDifferent {
+		fmt.Fprintln(stderr, "keydiff:", screen.EscapeMessage(errorText(ctx, err)))
+	}
+	return code
+}
+
+func exitCode(ctx context.Context, err error) int {
+	var refusal *engine.GuardError
+	var rejected *engine.RejectedError
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errDifferent):
+		return exitDifferent
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case errors.As(err, &refusal):
+		return exitRefused
+	case errors.Is(err, engine.ErrStopped) && !errors.As(err, &rejected):
+		return exitStopped
+	}
+	return exitError
+}
+
+// errorText returns the message for err, without passwords.
+func errorText(ctx context.Context, err error) string {
+	if ctx.Err() != nil {
+		err = errInterrupted
+	}
+	return maskPasswords(err.Error())
+}
