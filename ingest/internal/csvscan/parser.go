@@ -1,0 +1,163 @@
+// Package csvscan turns RFC 4180 text into encoded rows.
+//
+// An unquoted empty cell is NULL and "" is the empty string. LF, CRLF and CR
+// each end a row outside quotes, and are kept as they are inside. Blank lines
+// are skipped. A quote inside an unquoted cell is data.
+package csvscan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+//go:generate go run -C ../../../internal/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s
+
+// Config describes a file's rows.
+type Config struct {
+	// Delimiter is an ASCII byte other than a quote or a line end.
+	Delimiter byte
+	// Width is the number of cells that every row must have.
+	Width int
+	// Header, if not nil, is the header line as parsed. It must not come again.
+	Header row.Row
+}
+
+const byteOrderMark = "\uFEFF"
+
+var errSecondHeader = errors.New("the header comes again; if files were joined, pass their folder or a glob instead")
+
+// WidthError is a row with the wrong number of cells.
+type WidthError struct {
+	// Row is the row that has Cells cells where Want are expected.
+	Row         row.Row
+	Cells, Want int
+	header      bool
+}
+
+func (e *WidthError) Error() string {
+	noun, model, hint := "cells", "the first row", "a cell that holds the delimiter needs quotes"
+	if e.Cells == 1 {
+		noun = "cell"
+	}
+	if e.header {
+		model = "the header"
+	}
+	if e.Cells < e.Want {
+		hint = "the file may be cut off"
+	}
+	return fmt.Sprintf("%d %s, but %s has %d; %s", e.Cells, noun, model, e.Want, hint)
+}
+
+type parser struct {
+	Config
+	kernel
+}
+
+// New returns a parser for one goroutine.
+func New(c Config) text.Parser { return &parser{Config: c} }
+
+func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	if len(b.Offsets) == 0 {
+		b.Reset()
+	}
+	if len(b.Marks) == 0 {
+		b.Marks = append(b.Marks, 0)
+	}
+	// The vector kernel stops at every irregular row. Where those are common,
+	// it is tried less and less often.
+	pos, pause, wait := 0, 0, 0
+	for {
+		if wait--; wait < 0 {
+			rows := b.Len()
+			pos = p.scanVector(b, src, pos)
+			if pause = min(2*pause+1, 64); b.Len() > rows+1 {
+				pause = 0
+			}
+			wait = pause
+		}
+		for pos < len(src) && (src[pos] == '\n' || src[pos] == '\r') {
+			pos++
+		}
+		n, _, err := p.scanRow(b, src[pos:], last)
+		if syntax, ok := errors.AsType[*text.SyntaxError](err); ok {
+			syntax.Offset += pos
+		}
+		if n == 0 {
+			return pos, err
+		}
+		if pos += n; len(b.Marks) < len(b.Offsets) {
+			b.Marks = append(b.Marks, int32(pos))
+		} else if b.Len() == 0 {
+			b.Marks[0] = int32(pos)
+		}
+	}
+}
+
+// scanRow checks the first row of src and adds it to b, unless it is blank.
+func (p *parser) scanRow(b *feed.Block, src []byte, last bool) (n int, stray bool, err error) {
+	start := len(b.Data)
+	if p.Header != nil && bytes.HasPrefix(src, []byte(byteOrderMark)) {
+		if r, _, _, _ := parseRow(nil, src[len(byteOrderMark):], p.Delimiter, last); p.isHeader(r) {
+			return 0, false, &text.SyntaxError{Err: errSecondHeader}
+		}
+	}
+	data, n, stray, err := parseRow(b.Data, src, p.Delimiter, last)
+	if n == 0 {
+		return 0, stray, err
+	}
+	switch r := data[start:]; {
+	case p.isHeader(r):
+		return 0, stray, &text.SyntaxError{Err: errSecondHeader}
+	case r.Width() == p.Width:
+		b.Data = data
+		b.EndRow()
+	case len(bytes.Trim(src[:n], " \t\r\n\x1a"+string(p.Delimiter))) > 0:
+		return 0, stray, &text.SyntaxError{Err: &WidthError{Row: bytes.Clone(r), Cells: r.Width(), Want: p.Width, header: p.Header != nil}}
+	}
+	return n, stray, nil
+}
+
+// isHeader is false for a single column, where a value may well equal its name.
+func (p *parser) isHeader(r row.Row) bool {
+	return p.Width > 1 && p.Header != nil && bytes.Equal(r, p.Header)
+}
+
+// Guess prefers a line from which some rows parse with no stray quote, since a
+// line inside a quoted cell is followed by one, and otherwise any that parses.
+func (p *parser) Guess(src []byte) int {
+	const trialRows, trialLines = 4, 4096
+	var trial feed.Block
+	fallback := -1
+	for start, tried := 0, 0; tried < trialLines; tried++ {
+		skip := bytes.IndexAny(src[start:], "\r\n")
+		if skip < 0 {
+			break
+		}
+		start += skip + 1
+		trial.Reset()
+		clean := true
+		for pos := start; trial.Len() < trialRows; {
+			n, stray, err := p.scanRow(&trial, src[pos:], false)
+			if err != nil {
+				trial.Reset()
+			}
+			if n == 0 {
+				break
+			}
+			pos, clean = pos+n, clean && !stray
+		}
+		switch {
+		case trial.Len() == 0:
+		case clean:
+			return start
+		case fallback < 0:
+			fallback, tried = start, max(tried, trialLines-2*trialRows)
+		}
+	}
+	return fallback
+}

@@ -1,0 +1,96 @@
+package csvscan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+var (
+	errUnclosed   = errors.New("a quote opens a cell here and is never closed; the file may be cut off")
+	errAfterQuote = errors.New(`a quote opens a cell here and text follows the next one; the cell is never closed, or a quote inside it is not doubled ("")`)
+)
+
+// ParseRow appends the first row of src to dst, whatever its width, and returns
+// the bytes that it used, line end included. A blank line is a row of one NULL.
+// Unless last says that src ends the input, n is 0 if the row may go on.
+func ParseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, err error) {
+	r, n, _, err = parseRow(dst, src, delimiter, last)
+	if n > 0 && n < len(src) && src[n-1] == '\r' && src[n] == '\n' {
+		n++
+	}
+	return r, n, err
+}
+
+// parseRow is the portable kernel, and the judge of any row that the vector
+// kernel will not take. It stops after the CR of a CRLF. stray reports a quote
+// inside an unquoted cell.
+func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, stray bool, err error) {
+	r = dst
+	for i := 0; ; {
+		r, i = copyPlain(r, src, i, delimiter)
+		switch {
+		case i == len(src):
+			if !last || i == 0 {
+				return dst, 0, stray, nil
+			}
+			return append(r, row.End), i, stray, nil
+		case src[i] == '\n' || src[i] == '\r':
+			return append(r, row.End), i + 1, stray, nil
+		case i > 0 && src[i-1] != delimiter:
+			r, i, stray = append(r, '"'), i+1, true
+			continue
+		}
+
+		open, before := i, len(r)
+		for {
+			length := bytes.IndexByte(src[i+1:], '"')
+			if length < 0 {
+				if last {
+					err = &text.SyntaxError{Offset: open, Err: errUnclosed}
+				}
+				return dst, 0, stray, err
+			}
+			r = append(r, src[i+1:i+1+length]...)
+			if i += length + 2; i == len(src) || src[i] != '"' {
+				break
+			}
+			r = append(r, '"')
+		}
+		if len(r) == before {
+			r = append(r, row.Empty)
+		}
+		if i < len(src) && src[i] != delimiter && src[i] != '\n' && src[i] != '\r' {
+			return dst, 0, stray, &text.SyntaxError{Offset: open, Err: errAfterQuote}
+		}
+	}
+}
+
+// copyPlain appends src from i up to the next quote or line end, with End for
+// each delimiter, eight bytes at a time.
+func copyPlain(r row.Row, src []byte, i int, delimiter byte) (row.Row, int) {
+	for ; i+8 <= len(src); i += 8 {
+		word := binary.LittleEndian.Uint64(src[i:])
+		stops := row.Matches(word, '"') | row.Matches(word, '\n') | row.Matches(word, '\r')
+		r = binary.LittleEndian.AppendUint64(r, word|row.Matches(word, delimiter)>>7*row.End)
+		if stops != 0 {
+			taken := bits.TrailingZeros64(stops) / 8
+			return r[:len(r)-8+taken], i + taken
+		}
+	}
+	for ; i < len(src); i++ {
+		switch c := src[i]; c {
+		case '"', '\n', '\r':
+			return r, i
+		case delimiter:
+			r = append(r, row.End)
+		default:
+			r = append(r, c)
+		}
+	}
+	return r, i
+}

@@ -1,0 +1,109 @@
+package text
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// segmentBlocks makes the cost of guessing a segment's ends negligible.
+const segmentBlocks = 16
+
+// segments scans a file with no worker waiting for another.
+//
+// The file is cut into equal segments, and the first row start in each is
+// guessed. A worker parses from one guess to the next. The first start is known,
+// and a parse from a true start that ends a row exactly at the next guess proves
+// that guess true. So if every segment parses, all guesses were right. If one
+// does not, the file is scanned again as a stream, which finds the real fault
+// with its line, or finds none.
+type segments struct {
+	*file
+	next int64
+}
+
+func (s *segments) Worker() feed.Worker { return &segmentWorker{segments: s} }
+
+func (s *segments) Finish(err error) error {
+	if _, input := errors.AsType[*feed.InputError](err); input {
+		err = feed.ErrRescan
+	}
+	return s.verdict(err)
+}
+
+func (s *segments) segmentSize() int64 { return segmentBlocks * int64(s.in.blockSize()) }
+
+type segmentWorker struct {
+	*segments
+	parser  Parser
+	claimed int64
+	text    []byte
+	block   feed.Block
+}
+
+func (w *segmentWorker) Claim(context.Context) error {
+	if w.next >= w.info.Size() {
+		return io.EOF
+	}
+	w.claimed = w.next
+	w.next += w.segmentSize()
+	return nil
+}
+
+// guess returns the first row start in the segment at offset at, or -1.
+func (w *segmentWorker) guess(at int64) (int64, error) {
+	if size := w.info.Size(); at == w.start || at >= size {
+		return min(at, size), nil
+	}
+	most := min(w.segmentSize(), w.info.Size()-at)
+	for window := min(4<<10, most); ; window = min(8*window, most) {
+		var err error
+		if w.text, err = w.appendAt(w.text[:0], at-1, int(window)); err != nil {
+			return 0, err
+		}
+		if found := w.parser.Guess(w.text); found > 0 {
+			return at - 1 + int64(found), nil
+		}
+		if window == most {
+			return -1, nil
+		}
+	}
+}
+
+func (w *segmentWorker) Read(ctx context.Context, emit func(*feed.Block) error) error {
+	if w.parser == nil {
+		w.parser, w.block.Origin = w.in.NewParser(), w.file
+	}
+	pos, err := w.guess(w.claimed)
+	if err != nil || pos < 0 {
+		return err // with no start here, an earlier worker reads on through
+	}
+	end := int64(-1)
+	for at := w.claimed + w.segmentSize(); end < 0; at += w.segmentSize() {
+		if end, err = w.guess(at); err != nil {
+			return err
+		}
+	}
+
+	for w.text = w.text[:0]; pos < end && ctx.Err() == nil; {
+		kept := len(w.text)
+		size := int(min(int64(w.in.readSize(kept)), end-pos))
+		if w.text, err = w.appendAt(w.text, pos+int64(kept), size-kept); err != nil {
+			return err
+		}
+		reached := pos + int64(size)
+		n, err := parse(w.parser, &w.block, w.text, reached == w.info.Size())
+		if err != nil || reached == end && n < size {
+			return feed.ErrRescan
+		}
+		w.block.Base, w.block.Progress = pos, int64(n)
+		if err := emit(&w.block); err != nil {
+			return err
+		}
+		w.text = w.text[:copy(w.text, w.text[n:])]
+		pos += int64(n)
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,38 @@
+//go:build !purego
+
+package row
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Kernel names the code that scans text on this machine: "avx2" or "portable".
+func Kernel() string {
+	if HasAVX2() {
+		return "avx2"
+	}
+	return "portable"
+}
+
+// HasAVX2 reports whether the CPU has all that the assembly kernels use.
+func HasAVX2() bool {
+	return cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT && cpu.X86.HasPCLMULQDQ
+}
+
+// endsAVX2 writes the offset past each End in size bytes of src, a positive
+// multiple of 64, and returns how many there are.
+//
+//go:noescape
+func endsAVX2(dst *int32, src *byte, size int) int
+
+// vectorEnds does the work of Ends for the first done bytes.
+func vectorEnds(dst []int32, rows Row) (_ []int32, done int) {
+	done = len(rows) &^ 63
+	if done == 0 || !HasAVX2() {
+		return dst, 0
+	}
+	n := endsAVX2(unsafe.SliceData(dst[len(dst):]), &rows[0], done)
+	return dst[:len(dst)+n], done
+}
