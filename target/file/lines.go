@@ -1,0 +1,32 @@
+package file
+
+import (
+	"io"
+
+	"github.com/keydiff/keydiff/engine"
+)
+
+// lineWriter writes a format that has one line for each row.
+type lineWriter struct {
+	w          io.Writer
+	appendLine func(dst []byte, op engine.Op, r engine.Row) []byte
+	buf        []byte
+}
+
+func (l *lineWriter) write(batch *engine.Batch) error {
+	const enough = 16 << 10 // fits the first-level cache
+	for op, r := range batch.Rows() {
+		if l.buf = l.appendLine(l.buf, op, r); len(l.buf) >= enough {
+			if err := l.finish(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lineWriter) finish() error {
+	_, err := l.w.Write(l.buf)
+	l.buf = l.buf[:0]
+	return err
+}
