@@ -54,7 +54,7 @@ func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int {
 		offsets, marks := b.Offsets, b.Marks
 		for _, end := range ends {
 			r := out[last[0]:end[0]]
-			if end[2]-last[2] != width || r[0] == suspect[0] || r[0] == suspect[1] && p.isHeader(r) {
+			if end[2]-last[2] != width || r[0] == suspect[0] || r[0] == suspect[1] && p.IsHeader(r) {
 				room = endsRoom + 65
 				break
 			}

@@ -8,58 +8,22 @@ package csvscan
 import (
 	"bytes"
 	"errors"
-	"fmt"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
 )
 
 //go:generate go run -C ../../../internal/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s
 
-// Config describes a file's rows.
-type Config struct {
-	// Delimiter is an ASCII byte other than a quote or a line end.
-	Delimiter byte
-	// Width is the number of cells that every row must have.
-	Width int
-	// Header, if not nil, is the header line as parsed. It must not come again.
-	Header row.Row
-}
-
 const byteOrderMark = "\uFEFF"
 
-var errSecondHeader = errors.New("the header comes again; if files were joined, pass their folder or a glob instead")
-
-// WidthError is a row with the wrong number of cells.
-type WidthError struct {
-	// Row is the row that has Cells cells where Want are expected.
-	Row         row.Row
-	Cells, Want int
-	header      bool
-}
-
-func (e *WidthError) Error() string {
-	noun, model, hint := "cells", "the first row", "a cell that holds the delimiter needs quotes"
-	if e.Cells == 1 {
-		noun = "cell"
-	}
-	if e.header {
-		model = "the header"
-	}
-	if e.Cells < e.Want {
-		hint = "the file may be cut off"
-	}
-	return fmt.Sprintf("%d %s, but %s has %d; %s", e.Cells, noun, model, e.Want, hint)
-}
-
 type parser struct {
-	Config
+	text.Layout
 	kernel
 }
 
 // New returns a parser for one goroutine.
-func New(c Config) text.Parser { return &parser{Config: c} }
+func New(l text.Layout) text.Parser { return &parser{Layout: l} }
 
 func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	if len(b.Offsets) == 0 {
@@ -102,29 +66,23 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 func (p *parser) scanRow(b *feed.Block, src []byte, last bool) (n int, stray bool, err error) {
 	start := len(b.Data)
 	if p.Header != nil && bytes.HasPrefix(src, []byte(byteOrderMark)) {
-		if r, _, _, _ := parseRow(nil, src[len(byteOrderMark):], p.Delimiter, last); p.isHeader(r) {
-			return 0, false, &text.SyntaxError{Err: errSecondHeader}
+		if r, _, _, _ := parseRow(nil, src[len(byteOrderMark):], p.Delimiter, last); p.IsHeader(r) {
+			return 0, false, &text.SyntaxError{Err: text.ErrSecondHeader}
 		}
 	}
 	data, n, stray, err := parseRow(b.Data, src, p.Delimiter, last)
 	if n == 0 {
 		return 0, stray, err
 	}
-	switch r := data[start:]; {
-	case p.isHeader(r):
-		return 0, stray, &text.SyntaxError{Err: errSecondHeader}
-	case r.Width() == p.Width:
+	keep, err := p.Judge(data[start:], src[:n])
+	if err != nil {
+		return 0, stray, err
+	}
+	if keep {
 		b.Data = data
 		b.EndRow()
-	case len(bytes.Trim(src[:n], " \t\r\n\x1a"+string(p.Delimiter))) > 0:
-		return 0, stray, &text.SyntaxError{Err: &WidthError{Row: bytes.Clone(r), Cells: r.Width(), Want: p.Width, header: p.Header != nil}}
 	}
 	return n, stray, nil
-}
-
-// isHeader is false for a single column, where a value may well equal its name.
-func (p *parser) isHeader(r row.Row) bool {
-	return p.Width > 1 && p.Header != nil && bytes.Equal(r, p.Header)
 }
 
 // Guess prefers a line from which some rows parse with no stray quote, since a

@@ -64,7 +64,7 @@ func reference(src string, width int) (rows []string, ok bool) {
 
 func input(width, blockSize int, header row.Row) text.Input {
 	return text.Input{Name: "t.csv", BlockSize: blockSize, NewParser: func() text.Parser {
-		return csvscan.New(csvscan.Config{Delimiter: ',', Width: width, Header: header})
+		return csvscan.New(text.Layout{Delimiter: ',', Width: width, Header: header})
 	}}
 }
 

@@ -48,12 +48,17 @@ func (f *file) Scan(_ context.Context, exact bool) (feed.Scan, error) {
 
 // verdict blames a file that changed, since that explains any other fault.
 func (f *file) verdict(err error) error {
-	now, statErr := f.f.Stat()
-	if statErr != nil {
-		return errors.Join(err, statErr)
+	if changed := Unchanged(f.f, f.info); changed != nil {
+		return &feed.InputError{Place: f.in.Name, Err: changed}
 	}
-	if now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime()) {
-		return f.changed()
+	return err
+}
+
+// Unchanged returns feed.ErrChanged if f is no longer as it was before.
+func Unchanged(f *os.File, before os.FileInfo) error {
+	now, err := f.Stat()
+	if err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
+		return feed.ErrChanged
 	}
 	return err
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/keydiff/keydiff/internal/row"
 )
 
-var errCutOff = errors.New("the data ends early; the file is cut off")
+// ErrCutOff is what io.ErrUnexpectedEOF means to a user.
+var ErrCutOff = errors.New("the data ends early; the file is cut off")
 
 // Stream reads rows from r, once. Workers take turns to read a block and find
 // its last whole row, so nothing is guessed and every fault has its line.
@@ -28,9 +29,14 @@ type stream struct {
 	kept  []byte // the start of an unfinished row
 	lines lineCount
 	ended bool
+
+	position int64 // the last of Input.Position
 }
 
 func (s *stream) Name() string { return s.in.Name }
+
+// Size is 0 if it is not known.
+func (s *stream) Size() int64 { return s.in.Size }
 
 func (s *stream) Schema() *arrow.Schema { return s.in.Schema }
 
@@ -86,6 +92,10 @@ func (w *streamWorker) Claim(context.Context) error {
 	w.lines = w.lines.after(w.text)
 	w.block.Base, w.block.Progress = w.offset, int64(n)
 	w.offset += int64(n)
+	if w.in.Position != nil {
+		now := w.in.Position()
+		w.block.Progress, w.position = now-w.position, now
+	}
 	return nil
 }
 
@@ -99,7 +109,7 @@ func (w *streamWorker) fill(size int) error {
 		case err == io.EOF:
 			w.ended = true
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return &feed.InputError{Place: w.in.place(w.before.after(w.text)), Err: errCutOff}
+			return &feed.InputError{Place: w.in.place(w.before.after(w.text)), Err: ErrCutOff}
 		case err != nil:
 			return &feed.InputError{Place: w.in.Name, Err: err}
 		}

@@ -51,14 +51,18 @@ type Input struct {
 	Line int64
 	// BlockSize is the size of one read. Results do not depend on it.
 	BlockSize int
+	// Position, if set, says how far a stream has come towards Size.
+	Position func() int64
+	Size     int64
 }
 
 // defaultBlockSize lets a block and its encoded copy share a 512 KiB cache.
 const defaultBlockSize = 128 << 10
 
+// Faults that a header can have as well as a row.
 var (
-	errEncoding = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
-	errTooLong  = fmt.Errorf("a row is longer than the limit of %d MiB; a quote may never be closed", row.MaxSize>>20)
+	ErrEncoding = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
+	ErrTooLong  = fmt.Errorf("a row is longer than the limit of %d MiB; a quote may never be closed", row.MaxSize>>20)
 )
 
 func (in *Input) blockSize() int {
@@ -90,9 +94,9 @@ func parse(p Parser, b *feed.Block, src []byte, last bool) (int, error) {
 	}
 	switch {
 	case !row.Valid(checked):
-		return 0, &SyntaxError{Offset: validPrefix(checked), Err: errEncoding}
+		return 0, &SyntaxError{Offset: validPrefix(checked), Err: ErrEncoding}
 	case err == nil && n == 0 && len(src) > row.MaxSize+1:
-		return 0, &SyntaxError{Err: errTooLong}
+		return 0, &SyntaxError{Err: ErrTooLong}
 	}
 	return n, err
 }
@@ -113,6 +117,12 @@ type lineCount struct{ lf, cr int64 }
 
 func (c lineCount) after(text []byte) lineCount {
 	return lineCount{c.lf + int64(bytes.Count(text, []byte{'\n'})), c.cr + int64(bytes.Count(text, []byte{'\r'}))}
+}
+
+// Lines returns the number of line ends in text.
+func Lines(text []byte) int64 {
+	c := lineCount{}.after(text)
+	return max(c.lf, c.cr)
 }
 
 func (in *Input) place(c lineCount) string {

@@ -1,0 +1,84 @@
+// Package copyscan turns backslash-escaped text into encoded rows: the text
+// format of PostgreSQL's COPY, and what MySQL's SELECT INTO OUTFILE writes.
+//
+// \N is NULL and an empty cell is the empty string.
+package copyscan
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// Config describes the rows. The delimiter is a tab unless set.
+type Config struct {
+	text.Layout
+	// MySQL selects MySQL's escapes. With a delimiter other than a tab, a cell
+	// may then be enclosed in quotes.
+	MySQL bool
+	// CRLF says that MySQL's lines end so. It does not escape a CR in a cell.
+	CRLF bool
+}
+
+type parser struct{ Config }
+
+// New returns a parser for one goroutine.
+func New(c Config) text.Parser {
+	if c.Delimiter == 0 {
+		c.Delimiter = '\t'
+	}
+	return &parser{c}
+}
+
+func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	b.Marks = append(b.Marks, 0)
+	for pos := 0; ; {
+		data, n, err := p.parseRow(b.Data, src[pos:], last)
+		keep := false
+		if line := src[pos : pos+n]; n > 0 && !p.isEndMarker(line) {
+			keep, err = p.Judge(data[len(b.Data):], line)
+		}
+		if syntax, ok := errors.AsType[*text.SyntaxError](err); ok {
+			syntax.Offset += pos
+		}
+		if n == 0 || err != nil {
+			return pos, err
+		}
+		if pos += n; keep {
+			b.Data, b.Marks = data, append(b.Marks, int32(pos))
+			b.EndRow()
+		}
+	}
+}
+
+func (p *parser) isEndMarker(line []byte) bool {
+	return !p.MySQL && len(line) <= 4 && string(bytes.TrimRight(line, "\r\n")) == `\.`
+}
+
+// endsRow reports whether the LF at src[i] is not escaped, as far as src shows.
+func endsRow(src []byte, i int) bool {
+	return (i-len(bytes.TrimRight(src[:i], `\`)))%2 == 0
+}
+
+func (p *parser) Guess(src []byte) int {
+	for i := 0; ; i++ {
+		n := bytes.IndexByte(src[i:], '\n')
+		if n < 0 {
+			return -1
+		}
+		if i += n; i > 0 && endsRow(src, i) {
+			return i + 1
+		}
+	}
+}
+
+// Cut relies on a line end inside a cell being escaped, even within quotes.
+func (p *parser) Cut(src []byte) int {
+	i := bytes.LastIndexByte(src, '\n')
+	for i >= 0 && !endsRow(src, i) {
+		i = bytes.LastIndexByte(src[:i], '\n')
+	}
+	return i + 1
+}

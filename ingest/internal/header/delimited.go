@@ -1,0 +1,101 @@
+package header
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// ParseRow appends the first row of src to dst and returns the bytes used, which
+// is 0 if the row may go on past src and last is not set.
+type ParseRow func(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, err error)
+
+// Search describes the start of a delimited text.
+type Search struct {
+	Parse ParseRow
+	// Delimiters are the candidates, likeliest first.
+	Delimiters []byte
+	Key        []string
+	NoHeader   bool
+}
+
+// Reading is the start of a text, split at one delimiter.
+type Reading struct {
+	Delimiter byte
+	// Records start with the header, or with the first row if there is none.
+	Records []Record
+	// Keyed says that the header names the key columns.
+	Keyed bool
+
+	agree int // records as wide as the first
+	err   error
+}
+
+// Read returns the best reading of head, which has no Records if head has no
+// whole one. all says that head is the whole text.
+func (s Search) Read(head []byte, all bool) (Reading, error) {
+	var readings []Reading
+	for _, d := range s.Delimiters {
+		readings = append(readings, s.read(head, all, d))
+	}
+	slices.SortStableFunc(readings, func(a, b Reading) int { return slices.Compare(b.merit(), a.merit()) })
+	best := readings[0]
+	if s.NoHeader && len(readings) > 1 && readings[1].width() > 1 && readings[1].agree == best.agree && best.agree == len(best.Records) {
+		return best, fmt.Errorf("with no header, the delimiter could be %q or %q; name it with --delimiter", best.Delimiter, readings[1].Delimiter)
+	}
+	return best, best.err
+}
+
+func (r Reading) width() int {
+	if len(r.Records) == 0 {
+		return 0
+	}
+	return r.Records[0].Row.Width()
+}
+
+// merit ranks readings, by its first element that differs.
+func (r Reading) merit() []int {
+	rank := map[bool]int{true: 1}
+	return []int{rank[r.Keyed], min(r.width(), 2), r.agree, r.width()}
+}
+
+func (s Search) read(head []byte, all bool, delimiter byte) Reading {
+	r := Reading{Delimiter: delimiter}
+	faults := map[int64]error{}
+	for pos, line := 0, int64(1); pos < len(head) && len(r.Records) < Sample; {
+		cells, n, err := s.Parse(nil, head[pos:], delimiter, all)
+		if err != nil {
+			// A title need not be well formed.
+			whole, _, _ := bytes.Cut(head[pos:], []byte{'\n'})
+			cells, n, faults[line] = row.Append(nil, whole), min(len(whole)+1, len(head)-pos), err
+		}
+		if n == 0 || pos+n == len(head) && !all {
+			break
+		}
+		if !Blank(cells) {
+			r.Records = append(r.Records, Record{Row: cells, Line: line, Start: pos, End: pos + n})
+		}
+		line += text.Lines(head[pos : pos+n])
+		pos += n
+	}
+	if len(r.Records) == 0 {
+		return r
+	}
+	if !s.NoHeader {
+		var at int
+		at, r.Keyed, r.err = Find(r.Records, s.Key)
+		r.Records = r.Records[at:]
+	}
+	if err := faults[r.Records[0].Line]; err != nil {
+		r.err = err
+	}
+	for _, record := range r.Records {
+		if record.Row.Width() == r.width() && faults[record.Line] == nil {
+			r.agree++
+		}
+	}
+	return r
+}
