@@ -1,0 +1,27 @@
+version: 2
+project_name: keydiff
+
+builds:
+  - main: ./cmd/keydiff
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: ["*.md", LICENSE, docs, examples/*.csv, examples/*.toml]
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Version }}-{{ .ShortCommit }}"
+
+changelog:
+  disable: true
