@@ -1,0 +1,159 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Type says how to read a column's text.
+type Type struct {
+	Kind Kind
+	// Layout settles an ambiguous spelling: "DD/MM/YYYY" or "unix" for dates and
+	// timestamps, "1.234,5" for numbers.
+	Layout string
+}
+
+var kindAliases = map[string]Kind{
+	"string": Text, "integer": Int, "bigint": Int, "numeric": Decimal, "number": Decimal,
+	"double": Float, "boolean": Bool, "datetime": Timestamp,
+}
+
+// ParseType reads a kind's name, with a layout after a colon if there is one.
+func ParseType(spec string) (Type, error) {
+	name, layout, _ := strings.Cut(spec, ":")
+	name = strings.ToLower(strings.TrimSpace(name))
+	kind, ok := kindAliases[name]
+	if i := slices.Index(kindNames[:], name); i >= 0 {
+		kind, ok = Kind(i), true
+	}
+	if !ok {
+		return Type{}, fmt.Errorf("there is no type %q; the types are %s", name, strings.Join(kindNames[:], ", "))
+	}
+	t := Type{kind, layout}
+	_, err := t.reader()
+	return t, err
+}
+
+// String returns what ParseType reads.
+func (t Type) String() string {
+	if t.Layout == "" {
+		return t.Kind.String()
+	}
+	return t.Kind.String() + ":" + t.Layout
+}
+
+// Normalizer appends to dst the one form of the value that text spells, which
+// is never empty. After an error dst is as it was. A Normalizer allocates only
+// for errors and to grow, and is for one goroutine.
+type Normalizer = func(dst, text []byte) ([]byte, error)
+
+// Normalizer returns a reader of t's spellings, or nil for Text.
+func (t Type) Normalizer() Normalizer {
+	read, err := t.reader()
+	switch {
+	case err != nil:
+		return func(dst, _ []byte) ([]byte, error) { return dst, err }
+	case read == nil:
+		return nil
+	}
+	return func(dst, text []byte) ([]byte, error) {
+		cell := text
+		if t.Kind != Binary {
+			if n := len(cell); n > 0 && (cell[0] <= ' ' || cell[n-1] <= ' ') {
+				cell = bytes.TrimSpace(cell)
+			}
+			if len(cell) == 0 {
+				return dst, t.misfit(text, errEmpty)
+			}
+		}
+		out, err := read(dst, cell)
+		if err != nil {
+			return dst, t.misfit(text, err)
+		}
+		return out, nil
+	}
+}
+
+// For returns the Normalizer that brings the cells of f to t's form, or nil if
+// they have it already. The layout applies only where f is not of t's family
+// itself, since typed cells have one spelling.
+func (t Type) For(f arrow.Field) Normalizer {
+	own := KindOf(f)
+	switch {
+	case Canonical(f) && (own == t.Kind || own == Int && t.Kind == Decimal):
+		return nil
+	case own == Bool && t.Kind.Numeric():
+		return readBit
+	case own.Numeric() && t.Kind.Numeric(), own.dated():
+		t.Layout = ""
+	}
+	return t.Normalizer()
+}
+
+func (t Type) reader() (Normalizer, error) {
+	switch {
+	case t.Kind.Numeric():
+		return numberReader(t)
+	case t.Kind.dated():
+		return dateReader(t)
+	case t.Layout != "":
+		return nil, fmt.Errorf("the type %s takes no layout", t.Kind)
+	}
+	switch t.Kind {
+	case Bool:
+		return readBool, nil
+	case Time:
+		return readTime, nil
+	case Duration:
+		return readDuration, nil
+	case Interval:
+		return readInterval, nil
+	case Binary:
+		return readBinary, nil
+	case UUID:
+		return readUUID, nil
+	case JSON:
+		return new(jsonReader).read, nil
+	}
+	return nil, nil
+}
+
+var (
+	// errSpelling is a reader's error when it has no advice to give.
+	errSpelling = errors.New("unknown spelling")
+	errEmpty    = errors.New("pass --empty-is-null if empty cells stand for NULL")
+)
+
+func (t Type) misfit(text []byte, cause error) error {
+	shown := fmt.Sprintf("%.60q", text)
+	if !errors.Is(cause, errSpelling) {
+		return fmt.Errorf("%s is not a valid %s: %w", shown, t, cause)
+	}
+	for _, word := range []string{"null", "na", "n/a", "#n/a", "none", "nan", "nat", `\n`, "-"} {
+		if is(text, word) {
+			return fmt.Errorf("%s is not a valid %s: pass --null '%s' if it stands for NULL", shown, t, text)
+		}
+	}
+	return fmt.Errorf("%s is not a valid %s", shown, t)
+}
+
+// is reports whether text is word, which is lower-case ASCII, in any case.
+func is(text []byte, word string) bool {
+	if len(text) != len(word) {
+		return false
+	}
+	for i, c := range text {
+		if c != word[i] && (!isLetter(c) || c|0x20 != word[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
