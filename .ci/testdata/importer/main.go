@@ -26,7 +26,7 @@ func deliver(ctx context.Context, dump string) error {
 		return err
 	}
 	defer list.Close()
-	source, err := ingest.Open(ctx, dump, ingest.Options{})
+	source, err := ingest.Open(ctx, dump, ingest.Options{Key: []string{"order_id"}})
 	if err != nil {
 		return err
 	}
