@@ -33,6 +33,10 @@ const formatNames = "csv, tsv and jsonl (each also with .gz or .zst), parquet, a
 // may be compressed as a whole.
 func formatNamed(extension string) (f format, text bool) {
 	switch extension {
+	case "jsonl", "ndjson":
+		return newJSONLines, true
+	case "xlsx":
+		return newSheetWriter, false
 	case "csv":
 		return delimited(','), true
 	case "tsv", "tab":

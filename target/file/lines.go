@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/jsonrow"
 )
 
 // lineWriter writes a format that has one line for each row.
@@ -29,4 +30,13 @@ func (l *lineWriter) finish() error {
 	_, err := l.w.Write(l.buf)
 	l.buf = l.buf[:0]
 	return err
+}
+
+// newJSONLines writes an object for each row, with every column in it.
+func newJSONLines(w io.Writer, layout engine.Layout) (rowWriter, error) {
+	encoder := jsonrow.New(layout.Schema)
+	return &lineWriter{w: w, appendLine: func(dst []byte, op engine.Op, r engine.Row) []byte {
+		dst = append(append(append(dst, `{"`+engine.OpColumn+`":"`...), op.String()...), '"')
+		return append(encoder.AppendMembers(dst, r), '}', '\n')
+	}}, nil
 }
