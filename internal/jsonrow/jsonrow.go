@@ -28,6 +28,8 @@ type column struct {
 	prefix    []byte
 	kind      value.Kind
 	collapsed bool
+	// normalize is set for the kinds that JSON spells without quotes.
+	normalize func(dst, text []byte) ([]byte, error)
 }
 
 // New returns an encoder for rows of schema.
@@ -38,7 +40,9 @@ func New(schema *arrow.Schema) *Encoder {
 		if kind, ok := f.Metadata.GetValue(ValuesKey); ok {
 			f.Metadata, c.collapsed = arrow.NewMetadata([]string{value.MetadataKey}, []string{kind}), true
 		}
-		c.kind = value.KindOf(f)
+		if c.kind = value.KindOf(f); c.kind.Numeric() || c.kind == value.Bool {
+			c.normalize = value.Type{Kind: c.kind}.Normalizer()
+		}
 		e.columns = append(e.columns, c)
 	}
 	return e
@@ -58,8 +62,8 @@ func (e *Encoder) AppendMembers(dst []byte, r row.Row) []byte {
 			dst = append(dst, "null"...)
 		case c.kind == value.JSON, c.collapsed && len(cell) > 0 && cell[0] == '[':
 			dst = appendNested(dst, cell)
-		case isLiteral(c.kind, cell):
-			dst = append(dst, cell...)
+		case c.normalize != nil:
+			dst = c.appendLiteral(dst, cell)
 		case plain:
 			dst = append(append(append(dst, '"'), cell...), '"')
 		default:
@@ -69,15 +73,22 @@ func (e *Encoder) AppendMembers(dst []byte, r row.Row) []byte {
 	return dst
 }
 
-// isLiteral reports whether a cell stands in JSON as it is.
-func isLiteral(kind value.Kind, cell []byte) bool {
-	switch kind {
-	case value.Int, value.Decimal, value.Float:
-		return isNumber(cell)
-	case value.Bool:
-		return string(cell) == "true" || string(cell) == "false"
+// appendLiteral keeps a cell's spelling if JSON allows it.
+func (c *column) appendLiteral(dst, cell []byte) []byte {
+	if c.isLiteral(cell) {
+		return append(dst, cell...)
 	}
-	return false
+	if out, err := c.normalize(dst, cell); err == nil && c.isLiteral(out[len(dst):]) {
+		return out
+	}
+	return appendString(dst, cell)
+}
+
+func (c *column) isLiteral(text []byte) bool {
+	if c.kind == value.Bool {
+		return string(text) == "true" || string(text) == "false"
+	}
+	return isNumber(text)
 }
 
 func appendNested(dst, cell []byte) []byte {
