@@ -1,0 +1,155 @@
+package columnar
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/value"
+)
+
+// Decode returns rows as a batch of the schema's types, in memory of its own
+// that the garbage collector frees. Each row need be valid only until the next.
+func Decode(schema *arrow.Schema, rows iter.Seq[row.Row]) (arrow.RecordBatch, error) {
+	var all row.Row
+	n := 0
+	for r := range rows {
+		all, n = append(all, r...), n+1
+	}
+	if len(all) > math.MaxInt32 {
+		return nil, errors.New("a batch is larger than 2 GiB; use a smaller batch size")
+	}
+	ends, width := row.Ends([]int32{0}, all), schema.NumFields()
+	if len(ends)-1 != n*width {
+		return nil, fmt.Errorf("%d rows of %d columns have %d cells", n, width, len(ends)-1)
+	}
+	columns, cells := make([]arrow.Array, width), make([][]byte, n)
+	for i, f := range schema.Fields() {
+		for r := range cells {
+			at := r*width + i
+			cells[r] = row.Text(all[ends[at] : ends[at+1]-1])
+		}
+		data, err := DecodeColumn(f.Type, cells)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+		}
+		columns[i] = array.MakeFromData(data)
+	}
+	return array.NewRecordBatch(schema, columns, int64(n)), nil
+}
+
+// DecodeColumn returns an array of cells, of which nil is NULL.
+func DecodeColumn(t arrow.DataType, cells [][]byte) (arrow.ArrayData, error) {
+	switch t := t.(type) {
+	case arrow.ExtensionType:
+		return decodeExtension(t, cells)
+	case *arrow.NullType:
+		return array.NewData(t, len(cells), []*memory.Buffer{nil}, nil, len(cells), 0), nil
+	case *arrow.DictionaryType:
+		return decodeDictionary(t, cells)
+	case *arrow.RunEndEncodedType:
+		return decodeRuns(t, cells)
+	case arrow.NestedType:
+		return decodeNested(t, cells)
+	case arrow.BinaryDataType:
+		return decodeBytes(t, cells)
+	case *arrow.BooleanType:
+		bits := make([]byte, bitutil.BytesForBits(int64(len(cells))))
+		err := eachForm(t, cells, func(i int, form []byte) bool {
+			bitutil.SetBitTo(bits, i, form[0] == 't')
+			return true
+		})
+		return newData(t, cells, nil, bits), err
+	case arrow.FixedWidthDataType:
+		size, parse := t.Bytes(), parser(t)
+		raw := make([]byte, size*len(cells))
+		err := eachForm(t, cells, func(i int, form []byte) bool { return parse(raw[i*size:][:size], form) })
+		return newData(t, cells, nil, raw), err
+	}
+	return nil, fmt.Errorf("the type %s is not supported", t)
+}
+
+// eachForm passes store the form of each cell that is not NULL. A deleted key
+// may be spelt as an earlier dump had it, so any spelling is taken.
+func eachForm(t arrow.DataType, cells [][]byte, store func(i int, form []byte) bool) (err error) {
+	kind := value.KindOf(arrow.Field{Type: t})
+	if t.ID() == arrow.DATE64 {
+		kind = value.Timestamp
+	}
+	read := value.Type{Kind: kind}.Normalizer()
+	var form []byte
+	for i, cell := range cells {
+		if cell == nil {
+			continue
+		}
+		if read == nil {
+			form = cell
+		} else if form, err = read(form[:0], cell); err != nil {
+			return err
+		}
+		if !store(i, form) {
+			return fmt.Errorf("%.60q does not fit the type %s", cell, t)
+		}
+	}
+	return nil
+}
+
+// newData returns an array with the validity of cells and then buffers.
+func newData(t arrow.DataType, cells [][]byte, children []arrow.ArrayData, buffers ...[]byte) *array.Data {
+	bits, nulls := make([]byte, bitutil.BytesForBits(int64(len(cells)))), 0
+	for i, cell := range cells {
+		if cell == nil {
+			nulls++
+		} else {
+			bitutil.SetBit(bits, i)
+		}
+	}
+	all := []*memory.Buffer{memory.NewBufferBytes(bits)}
+	for _, b := range buffers {
+		all = append(all, memory.NewBufferBytes(b))
+	}
+	return array.NewData(t, len(cells), all, children, nulls, 0)
+}
+
+// pack returns numbers as a buffer of integers of so many bytes.
+func pack(numbers []int, size int) []byte {
+	raw := make([]byte, size*len(numbers))
+	for i, n := range numbers {
+		putInt(raw[i*size:][:size], int64(n))
+	}
+	return raw
+}
+
+func decodeBytes(t arrow.BinaryDataType, cells [][]byte) (arrow.ArrayData, error) {
+	var raw []byte
+	ends := make([]int, len(cells)+1)
+	err := eachForm(t, cells, func(i int, form []byte) (ok bool) {
+		if ok = t.IsUtf8(); ok {
+			raw = append(raw, form...)
+		} else {
+			raw, ok = value.ParseBinary(raw, form)
+		}
+		ends[i+1] = len(raw)
+		return ok
+	})
+	for i := range cells {
+		ends[i+1] = max(ends[i+1], ends[i])
+	}
+	if _, ok := t.(arrow.BinaryViewDataType); !ok {
+		return newData(t, cells, nil, pack(ends, t.Layout().Buffers[1].ByteWidth), raw), err
+	}
+	views := make([]arrow.ViewHeader, len(cells))
+	for i := range views {
+		if views[i].SetBytes(raw[ends[i]:ends[i+1]]); !views[i].IsInline() {
+			views[i].SetIndexOffset(0, int32(ends[i]))
+		}
+	}
+	return newData(t, cells, nil, arrow.GetBytes(views), raw), err
+}

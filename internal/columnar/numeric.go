@@ -1,0 +1,152 @@
+package columnar
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/keydiff/keydiff/internal/value"
+)
+
+// slots makes room for n fixed-width values, none of whose forms is longer than
+// a stride.
+func (c *Cells) slots(n int) ([]byte, []Span) {
+	size := n*stride + len(value.Slot{})
+	c.own = slices.Grow(c.own[:0], size)
+	c.Data = c.own[:size]
+	return c.Data, c.Resize(n)
+}
+
+// put returns a Filler of fixed-width values. It is small enough to be inlined,
+// which makes the call of write a direct one.
+func put[T any](v []T, write func(*value.Slot, T) int) Filler {
+	return func(c *Cells, rows []int) error {
+		data, spans := c.slots(len(rows))
+		at := 0
+		for i, r := range rows[:len(spans)] {
+			n := write((*value.Slot)(data[at:]), v[r])
+			spans[i] = Span(at)<<32 | Span(n)
+			at += n
+		}
+		return nil
+	}
+}
+
+type integer interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+}
+
+func integers[T integer](data arrow.ArrayData) Filler {
+	return put(values[T](data, 1), func(s *value.Slot, v T) int { return s.PutInt(int64(v)) })
+}
+
+func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
+	switch t.ID() {
+	case arrow.BOOL:
+		bits, offset := buffer(data, 1), data.Offset()
+		return truths(func(r int) bool { return bitutil.BitIsSet(bits, offset+r) })
+	case arrow.INT8:
+		return integers[int8](data)
+	case arrow.INT16:
+		return integers[int16](data)
+	case arrow.INT32:
+		return integers[int32](data)
+	case arrow.INT64:
+		return put(values[int64](data, 1), (*value.Slot).PutInt)
+	case arrow.UINT8:
+		return integers[uint8](data)
+	case arrow.UINT16:
+		return integers[uint16](data)
+	case arrow.UINT32:
+		return integers[uint32](data)
+	case arrow.UINT64:
+		return put(values[uint64](data, 1), (*value.Slot).PutUint)
+	case arrow.FLOAT16:
+		return put(values[uint16](data, 1), func(s *value.Slot, v uint16) int { return s.PutFloat32(widenHalf(v)) })
+	case arrow.FLOAT32:
+		return put(values[float32](data, 1), (*value.Slot).PutFloat32)
+	case arrow.FLOAT64:
+		return put(values[float64](data, 1), (*value.Slot).PutFloat64)
+	}
+	return func(*Cells, []int) error { return fmt.Errorf("the type %s is not supported", t) }
+}
+
+func truths(isTrue func(r int) bool) Filler {
+	words := append([]byte("falsetrue"), make([]byte, stride)...)
+	return func(c *Cells, rows []int) error {
+		spans := c.Resize(len(rows))
+		for i, r := range rows {
+			s := SpanOf(0, len("false"))
+			if isTrue(r) {
+				s = SpanOf(len("false"), len("true"))
+			}
+			spans[i] = s
+		}
+		c.Data = words
+		return nil
+	}
+}
+
+func decimals(data arrow.ArrayData, t arrow.DecimalType) Filler {
+	raw, size, scale := buffer(data, 1), t.BitWidth()/8, int(t.GetScale())
+	var d Decimal
+	return each(data, func(dst []byte, r int) ([]byte, error) {
+		if scale < -maxScale || scale > maxScale {
+			return nil, fmt.Errorf("its scale is beyond %d", maxScale)
+		}
+		at := (data.Offset() + r) * size
+		v := raw[at : at+size]
+		if size == 4 {
+			return d.Append(dst, int64(*(*int32)(unsafe.Pointer(&v[0]))), scale), nil
+		}
+		low := unsafe.Slice((*int64)(unsafe.Pointer(&v[0])), size/8)
+		if !slices.ContainsFunc(low[1:], func(high int64) bool { return high != low[0]>>63 }) {
+			return d.Append(dst, low[0], scale), nil
+		}
+		d.raw = append(d.raw[:0], v...)
+		slices.Reverse(d.raw)
+		return d.AppendBigEndian(dst, d.raw, scale), nil
+	})
+}
+
+const maxScale = 1000
+
+// Decimal formats unscaled values, and keeps its buffers.
+type Decimal struct {
+	slot        value.Slot
+	big         big.Int
+	raw, digits []byte
+}
+
+// Append appends the form of a decimal.
+func (d *Decimal) Append(dst []byte, unscaled int64, scale int) []byte {
+	return value.AppendScaled(dst, d.slot[:d.slot.PutInt(unscaled)], scale)
+}
+
+// AppendBigEndian is Append for a value in two's complement of any size.
+func (d *Decimal) AppendBigEndian(dst, raw []byte, scale int) []byte {
+	sign := int8(raw[0]) >> 7
+	for len(raw) > 1 && int8(raw[0]) == sign && int8(raw[1])>>7 == sign {
+		raw = raw[1:]
+	}
+	if len(raw) <= 8 {
+		v := int64(sign)
+		for _, b := range raw {
+			v = v<<8 | int64(b)
+		}
+		return d.Append(dst, v, scale)
+	}
+	d.digits = d.digits[:0]
+	for _, b := range raw {
+		d.digits = append(d.digits, b^byte(sign))
+	}
+	if d.big.SetBytes(d.digits); sign < 0 {
+		d.big.Not(&d.big)
+	}
+	d.digits = d.big.Append(d.digits[:0], 10)
+	return value.AppendScaled(dst, d.digits, scale)
+}

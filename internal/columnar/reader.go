@@ -1,0 +1,116 @@
+package columnar
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// Reader is a feed.Source that is also an array.RecordReader, for callers that
+// want its rows as ordinary batches.
+type Reader struct {
+	feed.Source
+	release func()
+	refs    atomic.Int64
+
+	next  func() (arrow.RecordBatch, bool)
+	stop  func()
+	batch arrow.RecordBatch
+	err   error
+}
+
+// NewReader wraps src. The last Release calls release, which may be nil.
+func NewReader(src feed.Source, release func()) *Reader {
+	r := &Reader{Source: src, release: release}
+	r.refs.Store(1)
+	return r
+}
+
+// Size returns the source's size, or 0 if it does not know it.
+func (r *Reader) Size() int64 {
+	if s, ok := r.Source.(feed.Sizer); ok {
+		return s.Size()
+	}
+	return 0
+}
+
+// Name returns the source's name.
+func (r *Reader) Name() string {
+	if n, ok := r.Source.(feed.Namer); ok {
+		return n.Name()
+	}
+	return "the source"
+}
+
+// Retain adds a reference.
+func (r *Reader) Retain() { r.refs.Add(1) }
+
+// Release drops a reference, and with the last one closes the source.
+func (r *Reader) Release() {
+	if r.refs.Add(-1) != 0 {
+		return
+	}
+	if r.stop != nil {
+		r.stop()
+	}
+	if r.release != nil {
+		r.release()
+	}
+}
+
+// Next reads the next batch, and reports whether there is one.
+func (r *Reader) Next() (ok bool) {
+	if r.next == nil {
+		r.next, r.stop = iter.Pull(r.batches)
+	}
+	r.batch, ok = r.next()
+	return ok
+}
+
+// RecordBatch returns the batch that Next read.
+func (r *Reader) RecordBatch() arrow.RecordBatch { return r.batch }
+
+// Record is the older name of RecordBatch.
+func (r *Reader) Record() arrow.RecordBatch { return r.batch }
+
+// Err returns what stopped Next, if it was not the end.
+func (r *Reader) Err() error { return r.err }
+
+var errAbandoned = errors.New("the reader was released")
+
+func (r *Reader) batches(yield func(arrow.RecordBatch) bool) {
+	r.err = Walk(context.Background(), r.Source, func(b *feed.Block) error {
+		batch, err := Decode(r.Schema(), func(yield func(row.Row) bool) {
+			for i := 0; i < b.Len() && yield(b.Row(i)); i++ {
+				continue
+			}
+		})
+		if err == nil && b.Len() > 0 && !yield(batch) {
+			return errAbandoned
+		}
+		return err
+	})
+}
+
+// Walk passes all of a source's blocks to visit, in order.
+func Walk(ctx context.Context, src feed.Source, visit func(*feed.Block) error) error {
+	scan, err := src.Scan(ctx, true)
+	if err != nil {
+		return err
+	}
+	for w := scan.Worker(); err == nil; {
+		if err = w.Claim(ctx); err == io.EOF { //nolint:errorlint // a wrapped EOF is a fault
+			return scan.Finish(nil)
+		} else if err == nil {
+			err = w.Read(ctx, visit)
+		}
+	}
+	return scan.Finish(err)
+}
