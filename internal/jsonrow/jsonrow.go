@@ -36,7 +36,7 @@ type column struct {
 func New(schema *arrow.Schema) *Encoder {
 	e := &Encoder{ends: []int32{0}}
 	for _, f := range schema.Fields() {
-		c := column{prefix: append(appendString([]byte{','}, []byte(f.Name)), ':')}
+		c := column{prefix: append(value.AppendJSONString([]byte{','}, []byte(f.Name)), ':')}
 		if kind, ok := f.Metadata.GetValue(ValuesKey); ok {
 			f.Metadata, c.collapsed = arrow.NewMetadata([]string{value.MetadataKey}, []string{kind}), true
 		}
@@ -53,7 +53,7 @@ func New(schema *arrow.Schema) *Encoder {
 // string of its text.
 func (e *Encoder) AppendMembers(dst []byte, r row.Row) []byte {
 	e.ends = row.Ends(e.ends[:1], r)
-	plain := plainPrefix(r) == len(r)
+	plain := isPlain(r)
 	for i := range e.columns {
 		c := &e.columns[i]
 		dst = append(dst, c.prefix...)
@@ -67,7 +67,7 @@ func (e *Encoder) AppendMembers(dst []byte, r row.Row) []byte {
 		case plain:
 			dst = append(append(append(dst, '"'), cell...), '"')
 		default:
-			dst = appendString(dst, cell)
+			dst = value.AppendJSONString(dst, cell)
 		}
 	}
 	return dst
@@ -81,7 +81,7 @@ func (c *column) appendLiteral(dst, cell []byte) []byte {
 	if out, err := c.normalize(dst, cell); err == nil && c.isLiteral(out[len(dst):]) {
 		return out
 	}
-	return appendString(dst, cell)
+	return value.AppendJSONString(dst, cell)
 }
 
 func (c *column) isLiteral(text []byte) bool {
@@ -94,7 +94,7 @@ func (c *column) isLiteral(text []byte) bool {
 func appendNested(dst, cell []byte) []byte {
 	out := bytes.NewBuffer(dst)
 	if json.Compact(out, cell) != nil {
-		return appendString(dst, cell)
+		return value.AppendJSONString(dst, cell)
 	}
 	return out.Bytes()
 }

@@ -3,29 +3,10 @@ package jsonrow
 import (
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
-	"strings"
 )
 
-func appendString(dst, text []byte) []byte {
-	const escaped, letters = "\"\\\n\r\t", `"\nrt`
-	dst = append(dst, '"')
-	for {
-		n := plainPrefix(text)
-		if dst = append(dst, text[:n]...); n == len(text) {
-			return append(dst, '"')
-		}
-		if i := strings.IndexByte(escaped, text[n]); i >= 0 {
-			dst = append(dst, '\\', letters[i])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04x`, text[n])
-		}
-		text = text[n+1:]
-	}
-}
-
-// plainPrefix counts the bytes before the first that a string must escape.
-func plainPrefix(text []byte) int {
+// isPlain reports whether text has no byte that a string must escape.
+func isPlain(text []byte) bool {
 	const ones, low, high = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F, 0x8080808080808080
 	i := 0
 	for ; i+8 <= len(text); i += 8 {
@@ -34,13 +15,13 @@ func plainPrefix(text []byte) int {
 		// Each term sets the top bit of every byte but those that it looks for.
 		plain := ((ascii ^ ones*'"') + low) & ((ascii ^ ones*'\\') + low) & (ascii + ones*(0x80-' '))
 		if (plain|word)&high != high {
-			break
+			return false
 		}
 	}
 	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
 		i++
 	}
-	return i
+	return i == len(text)
 }
 
 // isNumber decides for plain decimals, and asks the library about the rest.
