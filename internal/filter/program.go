@@ -108,14 +108,19 @@ func (p *program) runner() func(*cells) (any, error) {
 		}
 		out, err := machine.Run(p.code, env)
 		if e, ok := errors.AsType[*file.Error](err); ok {
-			// expr fails where SQL would give NULL, and has no type for that failure.
-			if hasNull && strings.Contains(e.Message, "nil") && !errors.As(e.Prev, new(valueError)) {
+			if hasNull && isAboutNil(e) {
 				return nil, nil
 			}
 			return nil, fmt.Errorf("%s, with %s", e.Message, p.describe(c, inputs))
 		}
 		return out, err
 	}
+}
+
+// isAboutNil recognises where expr fails and SQL would give NULL. That failure
+// has no type of its own.
+func isAboutNil(e *file.Error) bool {
+	return !errors.As(e.Prev, new(valueError)) && (strings.Contains(e.Message, "nil") || strings.Contains(e.Message, "zero Value"))
 }
 
 func (p *program) describe(c *cells, inputs []operand) string {

@@ -104,7 +104,10 @@ func parseNumber(text []byte) (float64, error) {
 
 func (s *scalar) String() string {
 	const widest = 80
-	text := strconv.Quote(string(s.text[:min(widest, len(s.text))]))
+	text := "NULL"
+	if s.text != nil {
+		text = strconv.Quote(string(s.text[:min(widest, len(s.text))]))
+	}
 	if s.name == "" {
 		return text
 	}
