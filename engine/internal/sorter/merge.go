@@ -1,0 +1,162 @@
+package sorter
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+
+	"github.com/keydiff/keydiff/engine/internal/spill"
+)
+
+// A reader's buffer for a spilled run is between these sizes.
+const minBuffer, maxBuffer = 16 << 10, 128 << 10
+
+// Settle merges spilled runs until one reader can buffer them all. It is called
+// once every writer has been flushed, and before Read.
+func (s *Sorter) Settle(ctx context.Context) error {
+	for most := max(s.runSize/minBuffer, 2); len(s.spilled) > most; {
+		n := min(most, len(s.spilled)-most+1)
+		r, log := s.merge(nil, s.spilled[:n]), s.space.NewFileLog()
+		for r.Next() {
+			if err := log.Append(r.heap[0].record); err != nil {
+				return err
+			}
+		}
+		if r.err != nil {
+			return r.err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		s.spilled = append(s.spilled[n:], spill.Extent{Log: log, Size: log.Size()})
+	}
+	return nil
+}
+
+// Reader yields records in order of key.
+type Reader struct {
+	// heap has the runs that are not exhausted, that with the least key first.
+	heap    []*cursor
+	started bool
+	err     error
+}
+
+// cursor is a position in a run, which is a writer's refs or an extent.
+type cursor struct {
+	// prefix is the first 8 bytes of key, which decide most comparisons.
+	prefix      uint64
+	key, record []byte
+
+	writer *Writer
+	refs   []ref
+
+	unread   spill.Extent
+	buffer   []byte
+	buffered []byte
+}
+
+// Read starts a pass over the records. There may be any number.
+func (s *Sorter) Read() *Reader { return s.merge(s.held, s.spilled) }
+
+func (s *Sorter) merge(held []*Writer, spilled []spill.Extent) *Reader {
+	r := &Reader{}
+	for _, w := range held {
+		r.heap = append(r.heap, &cursor{writer: w, refs: w.refs})
+	}
+	for _, run := range spilled {
+		size := min(max(s.runSize/len(spilled), minBuffer), maxBuffer)
+		r.heap = append(r.heap, &cursor{unread: run, buffer: make([]byte, size)})
+	}
+	return r
+}
+
+// Next moves to the next record, and reports whether there is one.
+func (r *Reader) Next() bool {
+	switch {
+	case r.err != nil || len(r.heap) == 0:
+		return false
+	case !r.started:
+		r.started = true
+		for i := len(r.heap) - 1; i >= 0 && r.err == nil; i-- {
+			_, r.err = r.heap[i].advance() // no run is empty
+			r.sink(i)
+		}
+		return r.err == nil
+	}
+	var more bool
+	if more, r.err = r.heap[0].advance(); !more {
+		last := len(r.heap) - 1
+		r.heap[0], r.heap = r.heap[last], r.heap[:last]
+	}
+	r.sink(0)
+	return r.err == nil && len(r.heap) > 0
+}
+
+// Record returns the current record, which is valid until Next.
+func (r *Reader) Record() (key, value []byte) {
+	c := r.heap[0]
+	return c.key, c.record[headerSize+len(c.key):]
+}
+
+// Err returns the error that ended the pass, if any.
+func (r *Reader) Err() error { return r.err }
+
+func (r *Reader) sink(i int) {
+	for h := r.heap; 2*i+1 < len(h); {
+		child := 2*i + 1
+		if child+1 < len(h) && h[child+1].before(h[child]) {
+			child++
+		}
+		if !h[child].before(h[i]) {
+			return
+		}
+		h[i], h[child], i = h[child], h[i], child
+	}
+}
+
+func (c *cursor) before(d *cursor) bool {
+	if c.prefix != d.prefix {
+		return c.prefix < d.prefix
+	}
+	return bytes.Compare(c.key, d.key) < 0
+}
+
+func (c *cursor) advance() (more bool, err error) {
+	switch {
+	case len(c.refs) > 0:
+		c.record, c.refs = c.writer.record(c.refs[0]), c.refs[1:]
+	case len(c.buffered) == 0 && c.unread.Size == 0:
+		return false, nil
+	default:
+		if err := c.fill(headerSize); err != nil {
+			return false, err
+		}
+		size := recordSize(c.buffered)
+		if err := c.fill(size); err != nil {
+			return false, err
+		}
+		c.record, c.buffered = c.buffered[:size], c.buffered[size:]
+	}
+	var word [8]byte
+	c.key = keyOf(c.record)
+	copy(word[:], c.key)
+	c.prefix = binary.BigEndian.Uint64(word[:])
+	return true, nil
+}
+
+// fill buffers at least n bytes.
+func (c *cursor) fill(n int) error {
+	if len(c.buffered) >= n {
+		return nil
+	}
+	buffer := c.buffer
+	if n > len(buffer) {
+		buffer = make([]byte, n)
+	}
+	kept := copy(buffer, c.buffered)
+	size := min(int64(len(buffer)-kept), c.unread.Size)
+	c.buffered = buffer[:kept+int(size)]
+	_, err := c.unread.Log.ReadAt(c.buffered[kept:], c.unread.At)
+	c.unread.At, c.unread.Size = c.unread.At+size, c.unread.Size-size
+	return err
+}

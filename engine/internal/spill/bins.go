@@ -1,0 +1,142 @@
+package spill
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// ChunkSize is small enough for a writer's open chunks to stay in cache, and
+	// large enough that a bin is seldom locked.
+	ChunkSize = 4 << 10
+	// extentChunks bounds what a reader of a spilled bin must hold.
+	extentChunks = 64
+)
+
+// Bins are unordered collections of chunks, filled by many writers at once.
+type Bins struct {
+	space *Space
+	bins  []bin
+	// victim is the next bin to spill. In turn, each has had longest to fill.
+	victim atomic.Uint32
+}
+
+type bin struct {
+	mu      sync.Mutex
+	chunks  [][]byte
+	spilled []Extent
+	size    int64
+}
+
+// NewBins returns n empty bins.
+func (s *Space) NewBins(n int) *Bins { return &Bins{space: s, bins: make([]bin, n)} }
+
+// Size returns the bytes in bin i, once all writers have stopped.
+func (b *Bins) Size(i int) int64 { return b.bins[i].size }
+
+// Read passes each part of bin i to visit, once all writers have stopped. A part
+// is one or more whole chunks, and buf is scratch space.
+func (b *Bins) Read(i int, buf *[]byte, visit func([]byte)) (err error) {
+	for _, chunk := range b.bins[i].chunks {
+		visit(chunk)
+	}
+	for _, e := range b.bins[i].spilled {
+		if *buf, err = e.Read(*buf); err != nil {
+			return err
+		}
+		visit(*buf)
+	}
+	return nil
+}
+
+// Writer fills bins from one goroutine.
+type Writer struct {
+	*Bins
+	free  [][]byte
+	slab  []byte
+	slabs int
+	log   *Log
+}
+
+// Writer returns a new writer.
+func (b *Bins) Writer() *Writer { return &Writer{Bins: b, log: b.space.NewFileLog()} }
+
+// Chunk returns ChunkSize bytes to fill and Put. It spills a bin if it must.
+func (w *Writer) Chunk() (chunk []byte, err error) {
+	if len(w.free) == 0 && len(w.slab) == 0 {
+		if w.slab, err = w.space.slab(w.slabs == 0); err != nil {
+			return nil, err
+		}
+		w.slabs++
+	}
+	for tries := len(w.bins); len(w.free) == 0 && len(w.slab) == 0 && tries > 0; tries-- {
+		if err := w.spill(int(w.victim.Add(1)) % len(w.bins)); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(w.free) > 0:
+		chunk, w.free = w.free[len(w.free)-1], w.free[:len(w.free)-1]
+	case len(w.slab) > 0:
+		chunk, w.slab = w.slab[:ChunkSize:ChunkSize], w.slab[ChunkSize:]
+	default: // every chunk is open in some writer
+		chunk = make([]byte, ChunkSize)
+	}
+	return chunk, nil
+}
+
+// Put gives the filled part of a Chunk to bin i, and returns how many chunks the
+// bin has in memory.
+func (w *Writer) Put(i int, chunk []byte) int {
+	b := &w.bins[i]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.chunks = append(b.chunks, chunk)
+	b.size += int64(len(chunk))
+	return len(b.chunks)
+}
+
+// Take removes and returns the chunks that bin i has in memory.
+func (w *Writer) Take(i int) [][]byte {
+	b := &w.bins[i]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	chunks := b.chunks
+	b.chunks = make([][]byte, 0, len(chunks))
+	for _, c := range chunks {
+		b.size -= int64(len(c))
+	}
+	return chunks
+}
+
+// Recycle takes back chunks that are in no bin.
+func (w *Writer) Recycle(chunks [][]byte) {
+	for _, c := range chunks {
+		w.free = append(w.free, c[:ChunkSize])
+	}
+}
+
+// PutLarge adds a copy of parts, which may be of any size, to bin i on disk.
+func (w *Writer) PutLarge(i int, parts ...[]byte) error {
+	e, err := w.log.Put(parts...)
+	if err != nil {
+		return err
+	}
+	b := &w.bins[i]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spilled = append(b.spilled, e)
+	b.size += e.Size
+	return nil
+}
+
+func (w *Writer) spill(i int) error {
+	chunks := w.Take(i)
+	defer w.Recycle(chunks)
+	for at := 0; at < len(chunks); at += extentChunks {
+		if err := w.PutLarge(i, chunks[at:min(at+extentChunks, len(chunks))]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
