@@ -6,7 +6,6 @@ package copyscan
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -40,11 +39,8 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		if line := src[pos : pos+n]; n > 0 && !p.isEndMarker(line) {
 			keep, err = p.Judge(data[len(b.Data):], line)
 		}
-		if syntax, ok := errors.AsType[*text.SyntaxError](err); ok {
-			syntax.Offset += pos
-		}
 		if n == 0 || err != nil {
-			return pos, err
+			return pos, text.Shift(err, pos)
 		}
 		if pos += n; keep {
 			b.Data, b.Marks = data, append(b.Marks, int32(pos))

@@ -7,7 +7,6 @@ package csvscan
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -48,11 +47,8 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 			pos++
 		}
 		n, _, err := p.scanRow(b, src[pos:], last)
-		if syntax, ok := errors.AsType[*text.SyntaxError](err); ok {
-			syntax.Offset += pos
-		}
 		if n == 0 {
-			return pos, err
+			return pos, text.Shift(err, pos)
 		}
 		if pos += n; len(b.Marks) < len(b.Offsets) {
 			b.Marks = append(b.Marks, int32(pos))

@@ -18,8 +18,10 @@ type Search struct {
 	Parse ParseRow
 	// Delimiters are the candidates, likeliest first.
 	Delimiters []byte
-	Key        []string
-	NoHeader   bool
+	// Favour takes the first candidate whenever it splits all rows alike.
+	Favour   bool
+	Key      []string
+	NoHeader bool
 }
 
 // Reading is the start of a text, split at one delimiter.
@@ -39,7 +41,11 @@ type Reading struct {
 func (s Search) Read(head []byte, all bool) (Reading, error) {
 	var readings []Reading
 	for _, d := range s.Delimiters {
-		readings = append(readings, s.read(head, all, d))
+		r := s.read(head, all, d)
+		if s.Favour && len(readings) == 0 && r.width() > 1 && r.agree == len(r.Records) {
+			return r, r.err
+		}
+		readings = append(readings, r)
 	}
 	slices.SortStableFunc(readings, func(a, b Reading) int { return slices.Compare(b.merit(), a.merit()) })
 	best := readings[0]

@@ -42,6 +42,22 @@ func (e *SyntaxError) Error() string { return e.Err.Error() }
 
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
+// Shift moves the offset of err, if it is a *SyntaxError, further on.
+func Shift(err error, by int) error {
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		syntax.Offset += by
+	}
+	return err
+}
+
+// NextLine is the Guess of a format with a row on each line.
+func NextLine(src []byte) int {
+	if i := bytes.IndexByte(src, '\n'); i >= 0 {
+		return i + 1
+	}
+	return -1
+}
+
 // Input describes a text whose header has been read.
 type Input struct {
 	Name      string

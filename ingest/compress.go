@@ -1,0 +1,57 @@
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// decompress looks through gzip, zstd and bzip2, known by their first bytes.
+func (in *input) decompress(ctx context.Context) error {
+	head, _, err := in.peek(10)
+	if err != nil {
+		return err
+	}
+	has := func(at int, magic string) bool {
+		return at < len(head) && bytes.HasPrefix(head[at:], []byte(magic))
+	}
+	var r io.Reader
+	var done func()
+	switch {
+	case has(0, "\x1f\x8b"):
+		r, err = gzip.NewReader(bufio.NewReaderSize(in.rest(), chunkSize))
+	case has(0, "\x28\xb5\x2f\xfd"), has(1, "\x2a\x4d\x18") && head[0]>>4 == 5: // a frame, or one to skip
+		var z *zstd.Decoder
+		if z, err = zstd.NewReader(in.rest(), zstd.WithDecoderLowmem(false)); err == nil {
+			r, done = z, z.Close
+		}
+	case has(0, "BZh") && has(4, "1AY&SY"):
+		r = bzip2.NewReader(in.rest())
+	default:
+		return nil
+	}
+	if err == nil {
+		in.replace(in.readAhead(ctx, unpacked{r}, done))
+	}
+	return err
+}
+
+// unpacked words a decompressor's errors.
+type unpacked struct{ io.Reader }
+
+func (u unpacked) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	if corrupt || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) || errors.Is(err, zstd.ErrCRCMismatch) {
+		err = fmt.Errorf("the compressed data is damaged: %w", err)
+	}
+	return n, err
+}

@@ -1,0 +1,117 @@
+// Package ingest opens dumps as sources for the engine: delimited text, JSON
+// Lines, Parquet, Arrow IPC and xlsx, plain or compressed, in one file or many.
+// Its subpackages read databases.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// Options says how to read a dump. The zero value suits most.
+type Options struct {
+	// Key names the key columns, which tell the header from the title lines
+	// above it. Without it, only obvious titles are skipped.
+	Key []string
+	// Format is one of Formats. By default the first bytes and the file's
+	// extension decide.
+	Format string
+	// Delimiter is one ASCII character, `\t`, or "comma", "semicolon", "tab" or
+	// "bar". By default it is found from the header.
+	Delimiter string
+	// Encoding names the encoding of text that has no byte-order mark, such as
+	// "windows-1252". The default is UTF-8.
+	Encoding string
+	// NoHeader says that the first row is data. Columns are named 1, 2, and so on.
+	NoHeader bool
+	// Sheet names the sheet of a workbook. It is needed if several hold a table.
+	Sheet string
+
+	// Stdin is what the path "-" reads. The default is os.Stdin.
+	Stdin io.Reader
+	// TempDir holds a private copy of a pipe or a compressed file whose format
+	// cannot be read in one pass. The default is os.TempDir.
+	TempDir string
+	// Workers limits the goroutines with which Open itself reads JSON Lines. The
+	// default is GOMAXPROCS.
+	Workers int
+}
+
+// Open opens a file, a folder or glob of part files, or "-" for standard input.
+// Cancelling ctx also ends later reads that wait for a pipe. The caller releases
+// the source when done with it and with any changes found in it.
+//
+// A fault in the dump is an *engine.InputError, from Open or from the read.
+func Open(ctx context.Context, path string, o Options) (engine.Source, error) {
+	s, err := o.parse()
+	if err != nil {
+		return nil, err
+	}
+	d, err := s.open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return columnar.NewReader(d.Source, d.close), nil
+}
+
+// dump is an open table.
+type dump struct {
+	feed.Source
+	close func()
+	// streamed says that the rows come through a decompressor or decoder, once.
+	streamed bool
+}
+
+func (s settings) open(ctx context.Context, path string) (dump, error) {
+	if path == "-" {
+		return s.read(ctx, pipeInput(ctx, "standard input", s.Stdin))
+	}
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return s.openParts(ctx, path)
+	}
+	return s.openFile(ctx, path)
+}
+
+func (s settings) openFile(ctx context.Context, path string) (dump, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return dump{}, fault(path, err)
+	}
+	in, err := fileInput(ctx, f)
+	if err != nil {
+		return dump{}, fault(path, err)
+	}
+	return s.read(ctx, in)
+}
+
+// read takes over in.
+func (s settings) read(ctx context.Context, in *input) (dump, error) {
+	src, err := s.source(ctx, in)
+	if err != nil {
+		in.close()
+		return dump{}, fault(in.name, err)
+	}
+	return dump{Source: src, close: in.close, streamed: in.file == nil}, nil
+}
+
+// fault gives err a place if it has none.
+func fault(place string, err error) error {
+	if _, placed := errors.AsType[*feed.InputError](err); placed || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == place {
+		err = e.Err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = text.ErrCutOff
+	}
+	return &feed.InputError{Place: place, Err: err}
+}

@@ -1,0 +1,149 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// headSize is how much is read first, to find the format and the header.
+const headSize = 64 << 10
+
+// input is the bytes of one file or pipe, seen through any decompression and
+// decoding.
+type input struct {
+	name string
+	// The bytes are head and then r.
+	head  []byte
+	r     io.Reader
+	ended bool
+	// file, unless nil, holds the same bytes from offset on.
+	file   *os.File
+	offset int64
+	// size is that of the file underneath, of which taken bytes have been read.
+	size    int64
+	taken   atomic.Int64
+	closers []func()
+}
+
+func pipeInput(ctx context.Context, name string, r io.Reader) *input {
+	in := &input{name: name}
+	in.r = in.readAhead(ctx, r, nil)
+	return in
+}
+
+// fileInput takes over f.
+func fileInput(ctx context.Context, f *os.File) (*input, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	var in *input
+	if info.Mode().IsRegular() {
+		in = &input{name: f.Name(), file: f, size: info.Size()}
+		in.r = &fileReader{in: in, f: f, info: info}
+	} else {
+		in = pipeInput(ctx, f.Name(), f)
+	}
+	in.onClose(func() { f.Close() })
+	return in, nil
+}
+
+func (in *input) onClose(f func()) { in.closers = append(in.closers, f) }
+
+func (in *input) close() {
+	for _, f := range slices.Backward(in.closers) {
+		f()
+	}
+	in.closers = nil
+}
+
+// fileReader reads a file in order, and at its end checks that it is unchanged.
+type fileReader struct {
+	in   *input
+	f    *os.File
+	info os.FileInfo
+}
+
+func (r *fileReader) Read(p []byte) (int, error) {
+	n, err := r.f.Read(p)
+	r.in.taken.Add(int64(n))
+	if err == io.EOF {
+		if changed := text.Unchanged(r.f, r.info); changed != nil {
+			return n, changed
+		}
+	}
+	return n, err
+}
+
+// peek returns the next n bytes or more, or all that there are.
+func (in *input) peek(n int) (head []byte, all bool, err error) {
+	if want := n - len(in.head); want > 0 && !in.ended {
+		buf := bytes.NewBuffer(slices.Grow(in.head, want+bytes.MinRead))
+		got, err := buf.ReadFrom(io.LimitReader(in.r, int64(want)))
+		if err != nil {
+			return nil, false, err
+		}
+		in.head, in.ended = buf.Bytes(), got < int64(want)
+	}
+	return in.head, in.ended, nil
+}
+
+// skip drops n bytes that peek has returned.
+func (in *input) skip(n int) {
+	in.head = in.head[n:]
+	in.offset += int64(n)
+}
+
+// rest returns the bytes not skipped. It uses the input up.
+func (in *input) rest() io.Reader {
+	if in.ended {
+		return bytes.NewReader(in.head)
+	}
+	return io.MultiReader(bytes.NewReader(in.head), in.r)
+}
+
+// replace makes r, which reads from rest, the input's bytes.
+func (in *input) replace(r io.Reader) {
+	in.head, in.r, in.ended, in.file, in.offset = nil, r, false, nil, 0
+}
+
+// rows reads the bytes not skipped as rows.
+func (in *input) rows(t text.Input) (feed.Source, error) {
+	t.Name = in.name
+	if in.file != nil {
+		return text.File(t, in.file, in.offset)
+	}
+	if in.size > 0 {
+		t.Size, t.Position = in.size, in.taken.Load
+	}
+	return text.Stream(t, in.rest()), nil
+}
+
+// keep makes sure that file is set, by copying the bytes to dir if need be.
+func (in *input) keep(dir string) error {
+	if in.file != nil {
+		return nil
+	}
+	f, err := os.CreateTemp(dir, "keydiff-")
+	if err != nil {
+		return err
+	}
+	linked := os.Remove(f.Name()) != nil // as on Windows, while it is open
+	in.onClose(func() {
+		if f.Close(); linked {
+			os.Remove(f.Name())
+		}
+	})
+	in.size, err = io.Copy(f, in.rest())
+	in.replace(nil)
+	in.file = f
+	return err
+}

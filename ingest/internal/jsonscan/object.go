@@ -1,0 +1,187 @@
+package jsonscan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+var (
+	errNotObject = errors.New("the line is not a JSON object; JSON Lines has one object on each line")
+	errArray     = errors.New("this is a JSON array, not JSON Lines; convert it with jq -c '.[]'")
+	errUnclosed  = errors.New("the object does not end on its line; the file may be cut off, or be indented JSON, which jq -c . converts")
+	errSyntax    = errors.New("the line is not valid JSON")
+)
+
+// lead is the text from the end of one value to the start of the next, such as
+// `, "name": `. Most files repeat the same leads on every line, so predicting
+// them takes the place of parsing and looking up keys.
+type lead struct {
+	text        string
+	words, mask [2]uint64 // the first 16 bytes of text
+	column      *column
+}
+
+func (l *lead) set(text []byte, c *column) {
+	var padded, mask [16]byte
+	copy(mask[:copy(padded[:], text)], "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
+	for i := range l.words {
+		l.words[i], l.mask[i] = binary.LittleEndian.Uint64(padded[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
+	}
+	if l.column = c; l.text != string(text) {
+		l.text = string(text)
+	}
+}
+
+// column is a key, and what one parser has seen of it.
+type column struct {
+	name  string
+	index int
+	next  lead
+	// The cell of the object numbered stamp lies from start to end.
+	stamp      uint64
+	start, end int
+	kinds      Kinds
+}
+
+// scanner reads objects. Its lookup returns the column of a key.
+type scanner struct {
+	lookup func(key []byte) (*column, error)
+	nested func(dst, text []byte) ([]byte, error)
+	// noted, if set, is told when a column has its first value of some kind.
+	noted func(*column)
+
+	first lead
+	stamp uint64
+	key   []byte
+}
+
+// object appends the cells of the object that starts src, in their own order.
+// It returns the bytes used and, if the columns came in order from the first
+// with no gap, their number. The object must end within limit bytes.
+func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, ordered int, err error) {
+	s.stamp++
+	r = dst
+	for l, i := &s.first, 0; ; {
+		c := l.column
+		if c != nil && i+16 <= len(src) &&
+			binary.LittleEndian.Uint64(src[i:])&l.mask[0] == l.words[0] &&
+			binary.LittleEndian.Uint64(src[i+8:])&l.mask[1] == l.words[1] &&
+			(len(l.text) <= 16 || i+len(l.text) <= len(src) && string(src[i:i+len(l.text)]) == l.text) {
+			i += len(l.text)
+		} else if i > 0 && src[i] == '}' {
+			return r, i + 1, ordered, nil
+		} else if c, i, err = s.learn(l, src[:limit], i); c == nil {
+			return r, i, ordered, err
+		}
+		if c.stamp == s.stamp {
+			return r, 0, 0, fmt.Errorf("the key %q is repeated", c.name)
+		}
+		if c.index == ordered {
+			ordered++
+		} else {
+			ordered = -1
+		}
+		c.stamp, c.start = s.stamp, len(r)
+
+		var kind Kinds
+		if r, i, kind, err = s.value(r, src, i); i >= limit {
+			return r, 0, 0, errUnclosed
+		} else if err != nil {
+			return r, 0, 0, fmt.Errorf("key %q: %w", c.name, err)
+		}
+		if kind&^c.kinds != 0 && s.noted != nil {
+			c.kinds |= kind
+			s.noted(c)
+		}
+		r = append(r, row.End)
+		c.end, l = len(r), &c.next
+	}
+}
+
+// learn parses the lead at line[i] into l, and returns its column and end. At the
+// end of the object it returns no column.
+func (s *scanner) learn(l *lead, line []byte, start int) (c *column, i int, err error) {
+	i = start
+	next := func() byte {
+		if i = skipSpace(line, i); i == len(line) {
+			err = errUnclosed
+			return 0
+		}
+		i++
+		return line[i-1]
+	}
+	switch first := next(); {
+	case start == 0 && first == '[':
+		return nil, 0, errArray
+	case start == 0 && first != '{':
+		return nil, 0, errNotObject
+	case start > 0 && first == '}':
+		return nil, i, nil
+	case start > 0 && first != ',':
+		return nil, 0, orSyntax(err)
+	}
+	if quote := next(); quote == '}' && start == 0 {
+		return nil, i, nil
+	} else if quote != '"' {
+		return nil, 0, orSyntax(err)
+	}
+	if s.key, i, err = appendString(s.key[:0], line, i); err != nil || next() != ':' {
+		return nil, 0, orSyntax(err)
+	}
+	if c, err = s.lookup(s.key); err != nil {
+		return nil, 0, err
+	}
+	i = skipSpace(line, i)
+	l.set(line[start:i], c)
+	return c, i, nil
+}
+
+func orSyntax(err error) error {
+	if err == nil {
+		return errSyntax
+	}
+	return err
+}
+
+func skipSpace(src []byte, i int) int {
+	for i < len(src) && src[i] <= ' ' && (src[i] == ' ' || src[i] == '\t' || src[i] == '\r' || src[i] == '\n') {
+		i++
+	}
+	return i
+}
+
+// objects calls each for every object on the whole lines of src, with its offset
+// and the distance to its line's end. each returns its length.
+func objects(src []byte, last bool, each func(at, limit int) (int, error)) (int, error) {
+	if !last {
+		src = src[:cut(src)]
+	}
+	for pos, end := 0, 0; ; {
+		if pos = skipSpace(src, pos); pos == len(src) {
+			return pos, nil
+		}
+		if pos >= end {
+			if end = pos + bytes.IndexByte(src[pos:], '\n'); end < pos {
+				end = len(src)
+			}
+		}
+		n, err := each(pos, end-pos)
+		if err != nil {
+			return pos, &text.SyntaxError{Offset: pos, Err: err}
+		}
+		pos += n
+	}
+}
+
+// cut returns the length of src's whole lines.
+func cut(src []byte) int {
+	if i := bytes.LastIndexByte(src, '\n'); i >= 0 {
+		return i + 1
+	}
+	return bytes.LastIndexByte(src, '\r') + 1
+}

@@ -1,0 +1,112 @@
+package jsonscan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// MaxKeys bounds the size of a row of NULLs, which a line of two bytes can bring.
+const MaxKeys = 10_000
+
+var errTooManyKeys = fmt.Errorf("the objects have more than %d different keys, which is the limit; each key is a column", MaxKeys)
+
+// Key is a key of a text's objects, with the kinds of value that it has.
+type Key struct {
+	Name  string
+	Kinds Kinds
+}
+
+// surveyor is a parser whose rows are news: a key's kinds, then its name.
+type surveyor struct {
+	lines
+	scanner
+	block   *feed.Block
+	scratch row.Row
+}
+
+// NewSurveyor returns the parser of a source for Survey.
+func NewSurveyor() text.Parser {
+	s := &surveyor{}
+	byName := map[string]*column{}
+	s.lookup = func(key []byte) (*column, error) {
+		c := byName[string(key)]
+		if c == nil {
+			if len(byName) == MaxKeys {
+				return nil, errTooManyKeys
+			}
+			c = &column{name: string(key)}
+			byName[c.name] = c
+		}
+		return c, nil
+	}
+	s.noted = func(c *column) {
+		s.block.Data = append(append(s.block.Data, byte(c.kinds)), c.name...)
+		s.block.EndRow()
+	}
+	return s
+}
+
+func (s *surveyor) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	s.block = b
+	return objects(src, last, func(at, limit int) (n int, err error) {
+		s.scratch, n, _, err = s.object(s.scratch[:0], src[at:], limit)
+		return n, err
+	})
+}
+
+// Survey returns the keys of src, whose parser is NewSurveyor's, in the order of
+// their first use.
+func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
+	type sighting struct {
+		Key
+		base int64
+	}
+	var mu sync.Mutex
+	var seen []sighting
+	note := func(b *feed.Block) error {
+		mu.Lock()
+		defer mu.Unlock()
+		for i := range b.Len() {
+			seen = append(seen, sighting{Key{string(b.Row(i)[1:]), Kinds(b.Row(i)[0])}, b.Base})
+		}
+		return nil
+	}
+	err := text.Drain(ctx, src, false, workers, note)
+	if errors.Is(err, feed.ErrRescan) {
+		seen = nil
+		err = text.Drain(ctx, src, true, 1, note)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.base, b.base) })
+	keys := make([]Key, len(seen))
+	for i, s := range seen {
+		keys[i] = s.Key
+	}
+	if keys = Union(keys); len(keys) > MaxKeys {
+		return nil, errTooManyKeys
+	}
+	return keys, nil
+}
+
+// Union merges the keys that have the same name, into the first of them.
+func Union(keys []Key) (distinct []Key) {
+	at := map[string]int{}
+	for _, k := range keys {
+		if _, known := at[k.Name]; !known {
+			at[k.Name], distinct = len(distinct), append(distinct, k)
+		}
+		distinct[at[k.Name]].Kinds |= k.Kinds
+	}
+	return distinct
+}

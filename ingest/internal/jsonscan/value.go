@@ -1,0 +1,194 @@
+package jsonscan
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// Kinds is a set of the kinds of JSON value.
+type Kinds uint8
+
+// The kinds. A NonFinite is NaN or Infinity, as Python writes them.
+const (
+	Null Kinds = 1 << iota
+	String
+	Number
+	NonFinite
+	Bool
+	Nested
+)
+
+var (
+	errValue     = errors.New("the value is not valid JSON")
+	errEscape    = errors.New("a backslash starts no valid escape")
+	errSurrogate = errors.New(`a \u escape is half of a surrogate pair, which is not text`)
+)
+
+// value appends the cell for the value at src[i], and returns the value's end.
+func (s *scanner) value(r row.Row, src []byte, i int) (_ row.Row, end int, kind Kinds, err error) {
+	if i == len(src) {
+		return r, i, 0, errUnclosed
+	}
+	switch c := src[i]; {
+	case c == '"':
+		before := len(r)
+		if r, end, err = appendString(r, src, i+1); len(r) == before {
+			r = append(r, row.Empty)
+		}
+		return r, end, String, err
+	case c == 'n' && i+4 <= len(src) && string(src[i:i+4]) == "null":
+		return r, i + 4, Null, nil
+	case c == '{' || c == '[':
+		if end = nestedEnd(src, i); s.nested != nil && end < len(src) {
+			r, err = s.nested(r, src[i:end])
+		}
+		return r, end, Nested, err
+	case c == ' ' || c == '\t':
+		return s.value(r, src, skipSpace(src, i))
+	}
+	if end, kind = numberEnd(src, i), Number; end == i {
+		if end, kind = wordEnd(src, i); end == i {
+			return r, i, 0, errValue
+		}
+	}
+	return append(r, src[i:end]...), end, kind, nil
+}
+
+// numberEnd returns the end of the number at src[start], or start.
+func numberEnd(src []byte, start int) int {
+	i := start
+	if src[i] == '-' {
+		i++
+	}
+	end := digitsEnd(src, i)
+	if end == i || src[i] == '0' && end > i+1 {
+		return start
+	}
+	if end < len(src) && src[end] == '.' {
+		if i, end = end+1, digitsEnd(src, end+1); end == i {
+			return start
+		}
+	}
+	if end < len(src) && src[end]|0x20 == 'e' {
+		if i = end + 1; i < len(src) && (src[i] == '+' || src[i] == '-') {
+			i++
+		}
+		if end = digitsEnd(src, i); end == i {
+			return start
+		}
+	}
+	return end
+}
+
+func digitsEnd(src []byte, i int) int {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(src); i += 8 {
+		// A carry out of one byte spoils only those after it.
+		x := binary.LittleEndian.Uint64(src[i:]) ^ '0'*ones
+		if others := (x + (0x80-10)*ones | x) & (0x80 * ones); others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
+	}
+	for i < len(src) && src[i]-'0' < 10 {
+		i++
+	}
+	return i
+}
+
+func wordEnd(src []byte, i int) (int, Kinds) {
+	for n, word := range [...]string{"true", "false", "NaN", "Infinity", "-Infinity"} {
+		if end := i + len(word); end <= len(src) && string(src[i:end]) == word {
+			if n < 2 {
+				return end, Bool
+			}
+			return end, NonFinite
+		}
+	}
+	return i, 0
+}
+
+// nestedEnd matches brackets, and stops at a line's end.
+func nestedEnd(src []byte, i int) int {
+	for depth, quoted := 0, false; i < len(src) && src[i] != '\n'; i++ {
+		switch c := src[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(src)
+}
+
+// appendString appends the text of the string that starts at src[i], after its
+// quote, and returns the string's end.
+func appendString(dst, src []byte, i int) ([]byte, int, error) {
+	for {
+		for ; i+8 <= len(src); i += 8 {
+			word := binary.LittleEndian.Uint64(src[i:])
+			dst = binary.LittleEndian.AppendUint64(dst, word)
+			if stops := row.Matches(word, '"') | row.Matches(word, '\\'); stops != 0 {
+				taken := bits.TrailingZeros64(stops) / 8
+				dst, i = dst[:len(dst)-8+taken], i+taken
+				break
+			}
+		}
+		switch {
+		case i >= len(src):
+			return dst, len(src), errUnclosed
+		case src[i] == '"':
+			return dst, i + 1, nil
+		case src[i] != '\\':
+			dst, i = append(dst, src[i]), i+1
+		default:
+			c, n, err := unescape(src[i:])
+			if err != nil {
+				return dst, i, err
+			}
+			dst, i = utf8.AppendRune(dst, c), i+n
+		}
+	}
+}
+
+// unescape reads the escape that starts src, and returns its length.
+func unescape(src []byte) (rune, int, error) {
+	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	for i := range len(letters) {
+		if len(src) > 1 && src[1] == letters[i] {
+			return rune(meanings[i]), 2, nil
+		}
+	}
+	c, ok := codeUnit(src)
+	switch {
+	case !ok:
+		return 0, 0, errEscape
+	case !utf16.IsSurrogate(c):
+		return c, 6, nil
+	}
+	low, _ := codeUnit(src[6:])
+	if c = utf16.DecodeRune(c, low); c == utf8.RuneError {
+		return 0, 0, errSurrogate
+	}
+	return c, 12, nil
+}
+
+func codeUnit(src []byte) (rune, bool) {
+	if len(src) < 6 || string(src[:2]) != `\u` {
+		return 0, false
+	}
+	c, err := strconv.ParseUint(string(src[2:6]), 16, 16)
+	return rune(c), err == nil
+}

@@ -1,0 +1,95 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/keydiff/keydiff/ingest/internal/header"
+	"github.com/keydiff/keydiff/ingest/internal/spoolscan"
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+var (
+	errRule    = errors.New("a line of dashes under the header marks a padded spool; pass --format sqlplus or --format sqlcmd, or --format csv if the dashes are data")
+	errWrapped = errors.New("the rows are wrapped over several lines; spool again with a larger SET LINESIZE, or sqlcmd -w")
+)
+
+// underlines reports whether line is a rule of dashes at least as long as the
+// line above. Shorter dashes are more likely to stand for missing values.
+func underlines(line, above []byte) bool {
+	return spoolscan.RuleDelimiter(line) != 0 && !spoolscan.IsNoise(above) &&
+		len(bytes.TrimSpace(line)) >= utf8.RuneCount(bytes.TrimSpace(above))
+}
+
+// spool reads the output of SQL*Plus or sqlcmd. The header is the line above the
+// first rule of dashes; a spool with no rule has it where CSV would.
+func (s settings) spool(in *input) (feed.Source, error) {
+	c := spoolscan.Config{SQLCmd: s.format == formatSQLCmd}
+	head, all, err := in.peek(16 * headSize)
+	if err != nil {
+		return nil, err
+	}
+	start, found := findRule(head, &c)
+	if !found {
+		search := header.Search{Parse: parseSpoolTitle, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
+		var reading header.Reading
+		if head, reading, err = findHeader(in, search); err != nil {
+			return nil, err
+		}
+		start, c.Delimiter, all = reading.Records[0].Start, reading.Delimiter, in.ended
+	}
+	place := lineOf(in.name, text.Lines(head[:start])+1)
+	names, n, err := spoolscan.New(c).ParseRow(nil, head[start:], all)
+	switch {
+	case err != nil:
+		return nil, fault(place, err)
+	case found && wrapped(head[start+n:]):
+		return nil, fault(place, errWrapped)
+	case !row.Valid(head[start : start+n]):
+		return nil, fault(place, text.ErrEncoding)
+	}
+	if c.Width = names.Width(); s.NoHeader && !found {
+		names = header.Numbers(c.Width)
+	} else {
+		c.Header, start = names, start+n
+	}
+	t := text.Input{Line: text.Lines(head[:start]), NewParser: func() text.Parser { return spoolscan.New(c) }}
+	in.skip(start)
+	// Every column counts as used: sqlcmd leaves a computed one without a name.
+	return table(place, names, []header.Record{{Row: header.Numbers(c.Width)}}, func(schema *arrow.Schema) (feed.Source, error) {
+		t.Schema = schema
+		return in.rows(t)
+	})
+}
+
+// findRule sets c's rule and delimiter, and returns where the line above starts.
+func findRule(head []byte, c *spoolscan.Config) (above int, found bool) {
+	const mostLines = 200 // an echoed query can be long
+	pos, lines := 0, 0
+	var before []byte
+	for line := range bytes.Lines(head) {
+		if underlines(line, before) {
+			c.Rule, c.Delimiter = line, spoolscan.RuleDelimiter(line)
+			return pos - len(before), true
+		}
+		if pos, before, lines = pos+len(line), line, lines+1; lines == mostLines {
+			break
+		}
+	}
+	return 0, false
+}
+
+// wrapped reports whether the header goes on under the rule that starts rest.
+func wrapped(rest []byte) bool {
+	lines := bytes.SplitN(rest, []byte{'\n'}, 4)
+	return len(lines) > 2 && bytes.HasPrefix(lines[2], []byte("---")) && spoolscan.RuleDelimiter(lines[2]) != 0
+}
+
+func parseSpoolTitle(dst row.Row, src []byte, delimiter byte, last bool) (row.Row, int, error) {
+	return spoolscan.New(spoolscan.Config{Layout: text.Layout{Delimiter: delimiter}}).ParseRow(dst, src, last)
+}
