@@ -4,8 +4,11 @@ package results
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/keydiff/keydiff/bench/timing"
 )
 
 // Case is one measurement of keydiff, with what it is compared against and the
@@ -50,31 +53,43 @@ func (c Case) Best() (name string, seconds float64) {
 	return name, c.Against[name]
 }
 
-// Unit is what a Limit's figures count.
-type Unit string
-
-// The units. A Share of 1 is 100%.
-const (
-	Times   Unit = "times"
-	Bytes   Unit = "bytes"
-	Share   Unit = "share"
-	Seconds Unit = "seconds"
-)
-
-// Limit is a measured Value and the Bound that it should not pass.
-type Limit struct {
-	What  string  `json:"what"`
-	Unit  Unit    `json:"unit"`
-	Value float64 `json:"value"`
-	Bound float64 `json:"bound"`
-	// Floor makes Bound the least that Value should be.
-	Floor bool `json:"floor,omitempty"`
+// Lead returns how many times as fast as the best of Against keydiff is, or 0.
+func (c Case) Lead() float64 {
+	if c.Seconds == 0 {
+		return 0
+	}
+	_, best := c.Best()
+	return best / c.Seconds
 }
 
-// Met reports whether Value is on the right side of Bound.
-func (l Limit) Met() bool {
-	if l.Floor {
-		return l.Value >= l.Bound
+// SetTimes fills in Runs, Seconds and Spread.
+func (c *Case) SetTimes(s timing.Sample) {
+	c.Runs, c.Seconds, c.Spread = len(s), s.Median(), s.Spread()
+}
+
+// Goals returns Faster and Within as limits, and then Limits.
+func (c Case) Goals() []Limit {
+	var goals []Limit
+	name, _ := c.Best()
+	if c.Lead() > 0 && c.Faster > 0 {
+		goals = append(goals, Limit{What: "speed, against " + name, Unit: Times, Value: c.Lead(), Bound: c.Faster, Floor: true})
 	}
-	return l.Value <= l.Bound
+	if c.Lead() > 0 && c.Within > 0 {
+		goals = append(goals, Limit{What: "time, against " + name, Unit: Times, Value: 1 / c.Lead(), Bound: c.Within})
+	}
+	return append(goals, c.Limits...)
+}
+
+// String describes the case in a line of a log.
+func (c Case) String() string {
+	if c.Error != "" {
+		return c.Name + ": FAILED: " + c.Error
+	}
+	line := fmt.Sprintf("%s: %s, peak %s", c.Name, Seconds.Format(c.Seconds), Bytes.Format(float64(c.PeakBytes)))
+	for _, g := range c.Goals() {
+		if line += fmt.Sprintf("; %s %s", g.What, g.Unit.Format(g.Value)); !g.Met() {
+			line += " MISSES " + g.Unit.Format(g.Bound)
+		}
+	}
+	return line
 }

@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/keydiff/keydiff/bench/peers"
+	"github.com/keydiff/keydiff/bench/results"
+	"github.com/keydiff/keydiff/bench/workload"
+)
+
+// job is a variant of the main job: keydiff sync of a new dump, against the list
+// of the old one, to a changes file.
+type job struct {
+	input
+	// rules go to the snapshot and the sync, and flags to the sync alone.
+	rules, flags []string
+	question     workload.Question
+	depth        workload.Depth
+	// runs is the least number of runs, if not three.
+	runs int
+	// program replaces keydiff, and env is added to its environment.
+	program string
+	env     []string
+	// output is the changes file's extension, if not csv.
+	output      string
+	piped, cold bool
+}
+
+// outcome is a job's figures, with the sizes that its limits are stated in.
+type outcome struct {
+	results.Case
+	keys, listBytes, changesBytes int64
+}
+
+// sync times a job. Every run starts from a fresh copy of the list.
+func (r *runner) sync(j job) (o outcome, err error) {
+	o.Rows = j.rows
+	pair, err := j.pair()
+	if err != nil {
+		return o, err
+	}
+	j.question.FirstRun = j.fromNothing
+	answer := pair.Answer(j.question)
+	key := []string{"--quiet", "--key", strings.Join(j.shape.KeyColumns(), ",")}
+	if err := r.keepOnly(j.input); err != nil {
+		return o, err
+	}
+	var list string
+	state := r.work("state")
+	if !j.fromNothing {
+		if list, err = r.snapshot(j, key); err != nil {
+			return o, err
+		}
+		if o.listBytes, err = diskSize(list); err != nil {
+			return o, err
+		}
+	}
+	dump, err := r.file(j.input, workload.New)
+	if err != nil {
+		return o, err
+	}
+	_, dumpBytes, err := hashFile(dump)
+	if err != nil {
+		return o, err
+	}
+	changes := r.work("changes." + cmp.Or(j.output, "csv"))
+	check := sameAsFirst(func() error { return r.checkChanges(j, answer, changes) })
+	args := slices.Concat([]string{"--state", state, "--to", changes, "--json"}, key, j.rules, j.flags)
+
+	o.Case, err = repeat(cmp.Or(j.runs, 3), func() (usage, error) {
+		err := errors.Join(os.RemoveAll(state), os.RemoveAll(changes))
+		if !j.fromNothing {
+			err = errors.Join(err, os.CopyFS(state, os.DirFS(list)))
+		}
+		if syscall.Sync(); j.cold {
+			err = errors.Join(err, evict(dump), evict(state))
+		}
+		if err != nil {
+			return usage{}, err
+		}
+		program := cmp.Or(j.program, r.keydiff)
+		cmd := r.command(program, append([]string{"sync", dump}, args...)...)
+		if j.piped {
+			cmd = r.command("sh", append([]string{"-c", `cat "$0" | "$@"`, dump, program, "sync", "-"}, args...)...)
+		}
+		cmd.Env = append(cmd.Env, j.env...)
+		u, err := execute(cmd)
+		if err != nil {
+			return u, err
+		}
+		return u, errors.Join(checkCounts(answer, u.stdout), check(changes))
+	})
+	o.Rows, o.InputBytes, o.keys = j.rows, dumpBytes, answer.Keys()
+	if err == nil {
+		o.changesBytes, err = diskSize(changes)
+	}
+	return o, err
+}
+
+// snapshot returns the folder of the old dump's list, which it stores unless an
+// earlier job has.
+func (r *runner) snapshot(j job, key []string) (string, error) {
+	// Delimited text has the same digests however it is packed.
+	if workload.Format(j.format).Delimiter() != 0 {
+		j.format = "csv"
+	}
+	list := filepath.Join(r.inputs(), fmt.Sprintf("%s%s-%x.list", j.prefix(), j.format, xxh3.HashString(fmt.Sprint(j.rules))))
+	if _, err := os.Stat(list); err == nil {
+		return list, nil
+	}
+	old, err := r.file(j.input, workload.Old)
+	if err != nil {
+		return "", err
+	}
+	_, err = execute(r.command(r.keydiff, slices.Concat([]string{"snapshot", old, "--state", list}, key, j.rules)...))
+	if j.rows > r.rows {
+		err = errors.Join(err, os.Remove(old)) // the page cache needs the room
+	}
+	return list, err
+}
+
+func checkCounts(answer *workload.Answer, summary []byte) error {
+	var got workload.Counts
+	if err := json.Unmarshal(summary, &got); err != nil {
+		return fmt.Errorf("the summary: %w", err)
+	}
+	return answer.Check(got)
+}
+
+// sameAsFirst returns a check that takes a file with the bytes of one that
+// has passed the slow check.
+func sameAsFirst(check func() error) func(path string) error {
+	passed := map[uint64]bool{}
+	return func(path string) error {
+		sum, _, err := hashFile(path)
+		if err == nil && !passed[sum] {
+			err = check()
+			passed[sum] = err == nil
+		}
+		return err
+	}
+}
+
+func (r *runner) checkChanges(j job, answer *workload.Answer, changes string) error {
+	if j.typed() {
+		j.depth = max(j.depth, workload.EveryRow)
+	}
+	if j.output == "" {
+		return answer.CheckFile(changes, j.depth)
+	}
+	const asCSV = `import sys, polars as pl
+jsonl = lambda path: pl.read_ndjson(path, infer_schema_length=None)
+{"jsonl": jsonl, "parquet": pl.read_parquet, "arrow": pl.read_ipc}[sys.argv[1]](sys.argv[2]).write_csv(sys.argv[3])`
+	converted := r.work("converted.csv")
+	if _, err := execute(r.peer(peers.Polars).Command(r.ctx, asCSV, j.output, changes, converted)); err != nil {
+		return err
+	}
+	return answer.CheckFile(converted, j.depth)
+}

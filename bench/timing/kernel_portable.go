@@ -1,0 +1,5 @@
+//go:build purego || !amd64
+
+package timing
+
+func kernel() string { return "portable" }
