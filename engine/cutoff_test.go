@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+)
+
+// cutoffSource reports a cutoff and notes how it was narrowed.
+type cutoffSource struct {
+	Source
+	at    Cutoff
+	since string
+}
+
+func (s *cutoffSource) Cutoff(context.Context) (*Cutoff, error) { return &s.at, nil }
+
+func (s *cutoffSource) Narrow(_ context.Context, _ []string, since string) error {
+	s.since = since
+	return nil
+}
+
+func TestWhichRunsAreFull(t *testing.T) {
+	const full, refused, noon = "", "refused", "2024-05-01T12:00:00"
+	var stored cutoffs
+	now := time.Unix(1e9, 0)
+	for _, step := range []struct {
+		name, instance, value, subject string
+		wait, every                    time.Duration
+		crash                          bool
+		since                          string
+	}{
+		{name: "first", instance: "a", value: noon + "Z", since: full},
+		{name: "second", instance: "a", value: noon + ".5Z", since: noon + "Z"},
+		{name: "behind by a fraction", instance: "b", value: noon + ".499999999Z", since: refused},
+		{name: "empty replica", instance: "b", since: refused},
+		{name: "new replica", instance: "b", value: noon + ".5Z", since: full},
+		{name: "crash", instance: "a", value: noon + ".7Z", crash: true, since: noon + ".5Z"},
+		{name: "behind what the crash sent", instance: "b", value: noon + ".6Z", since: refused},
+		{name: "own cutoff", instance: "b", value: noon + ".8Z", since: noon + ".5Z"},
+		{name: "never due", instance: "b", value: noon + ".8Z", wait: 24 * time.Hour, every: -1, since: noon + ".8Z"},
+		{name: "due", instance: "b", value: noon + ".8Z", crash: true, since: full},
+		{name: "unfinished full", instance: "b", value: noon + ".8Z", every: -1, since: full},
+		{name: "clock went back", instance: "b", value: noon + ".8Z", wait: -time.Hour, since: full},
+		{name: "newest row deleted", instance: "b", value: noon + ".1Z", since: full},
+		{name: "other column", instance: "a", value: "9", subject: "n", since: full},
+		{name: "numbers go by value", instance: "a", value: "10", subject: "n", since: "9"},
+	} {
+		now = now.Add(step.wait)
+		src := &cutoffSource{at: Cutoff{Subject: step.subject, Instance: step.instance, Value: step.value}}
+		partial, next, err := stored.plan(t.Context(), src, nil, step.every, false, now)
+		switch {
+		case errors.As(err, new(*GuardError)):
+			src.since = refused
+		case err != nil || partial != (src.since != full):
+			t.Fatalf("%s: partial is %t, %v", step.name, partial, err)
+		case step.crash:
+			stored = stored.begin(partial, next)
+		default:
+			stored = next
+		}
+		if src.since != step.since {
+			t.Fatalf("%s: got %q, want %q", step.name, src.since, step.since)
+		}
+	}
+}
