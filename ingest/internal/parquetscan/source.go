@@ -1,0 +1,179 @@
+// Package parquetscan reads Parquet files in parallel, a page at a time.
+//
+// Values are formatted straight from the decompressed pages, and only for the
+// rows that are asked for. That makes reading a few rows again cheaper than
+// keeping all of them in a temporary file.
+package parquetscan
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// pieceRows is the least number of rows into which a large row group is split.
+const pieceRows = 1 << 17
+
+type source struct {
+	name    string
+	file    *os.File
+	info    os.FileInfo
+	schema  *arrow.Schema
+	columns []*node
+	rows    int64
+	pieces  []*piece
+
+	mu   sync.Mutex
+	idle []*cursor // least recently used first
+}
+
+// piece is rows from to to of a row group. It is the feed.Origin of those rows.
+type piece struct {
+	src      *source
+	group    *format.RowGroup
+	first    int64 // the rows before the group
+	from, to int
+}
+
+// Open reads a file's footer. The file must stay open while the source is used.
+func Open(name string, f *os.File) (feed.Source, error) {
+	s := &source{name: name, file: f}
+	if err := s.open(); err != nil {
+		return nil, s.fault(err)
+	}
+	return s, nil
+}
+
+func (s *source) open() (err error) {
+	defer columnar.Recover(&err)
+	if s.info, err = s.file.Stat(); err != nil {
+		return err
+	}
+	meta, err := readFooter(s.file, s.info.Size())
+	if err != nil {
+		return err
+	}
+	var leaves []*node
+	if s.columns, leaves, err = readSchema(meta); err != nil {
+		return err
+	}
+	s.schema = arrow.NewSchema(fieldsOf(s.columns), nil)
+	for i := range meta.RowGroups {
+		g := &meta.RowGroups[i]
+		if err := checkGroup(g, leaves, s.info.Size()); err != nil {
+			return err
+		}
+		rows := int(g.NumRows)
+		size := rows/min(max(rows/pieceRows, 1), 1<<12) + 1
+		for from := 0; from < rows; from += size {
+			s.pieces = append(s.pieces, &piece{s, g, s.rows, from, min(from+size, rows)})
+		}
+		s.rows += g.NumRows
+	}
+	return checkTotal(meta, s.rows)
+}
+
+func (s *source) Name() string          { return s.name }
+func (s *source) Schema() *arrow.Schema { return s.schema }
+func (s *source) Size() int64           { return s.rows }
+
+func (s *source) fault(err error) error { return &feed.InputError{Place: s.name, Err: err} }
+
+func (s *source) Scan(context.Context, bool) (feed.Scan, error) {
+	return &scan{source: s, left: s.pieces}, nil
+}
+
+type scan struct {
+	*source
+	left []*piece
+}
+
+func (s *scan) Worker() feed.Worker { return &worker{scan: s} }
+
+func (s *scan) Finish(err error) error {
+	if now, statErr := s.file.Stat(); statErr == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
+		return s.fault(feed.ErrChanged)
+	}
+	return err
+}
+
+type worker struct {
+	scan  *scan
+	piece *piece
+}
+
+func (w *worker) Claim(ctx context.Context) error {
+	if len(w.scan.left) == 0 {
+		return io.EOF
+	}
+	w.piece, w.scan.left = w.scan.left[0], w.scan.left[1:]
+	return ctx.Err()
+}
+
+func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
+	p := w.piece
+	return p.with(p.from, p.to, func(c *cursor, rows columnar.Piece) error { return c.Emit(rows, p.from, p.to, emit) })
+}
+
+// Fetch is quick if each call asks for rows after those of the last.
+func (p *piece) Fetch(spans []feed.Span, b *feed.Block) error {
+	if b.Reset(); len(spans) == 0 {
+		return nil
+	}
+	return p.with(int(spans[0].Start-p.first), int(spans[len(spans)-1].End-p.first), func(c *cursor, rows columnar.Piece) error {
+		c.wanted = columnar.Rows(c.wanted, spans, p.first)
+		return c.Gather(b, rows, c.wanted)
+	})
+}
+
+// with lends read a cursor for rows from to to of the piece's row group.
+func (p *piece) with(from, to int, read func(*cursor, columnar.Piece) error) error {
+	s := p.src
+	c := s.take(p, from)
+	if c.group != p.group || c.row > from {
+		c.open(p.group)
+	}
+	c.piece, c.row = p, to
+	if err := read(c, columnar.Piece{Columns: c.fillers, First: p.first, Origin: p}); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, c)
+	return nil
+}
+
+// take returns the cursor that can best reach a row of a piece: the nearest one
+// before it in the piece, or else the one that has been idle for longest.
+func (s *source) take(p *piece, row int) *cursor {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	best := -1
+	for i, c := range s.idle {
+		if c.piece == p && c.row <= row && (best < 0 || c.row > s.idle[best].row) {
+			best = i
+		}
+	}
+	if best < 0 {
+		// A cursor that another goroutine is using between its calls is among the
+		// most recent, so the oldest is free once there is a spare one.
+		best = slices.IndexFunc(s.idle, func(c *cursor) bool { return c.row == c.piece.to })
+		if best < 0 && len(s.idle) < spareCursors {
+			return newCursor(s)
+		}
+		best = max(best, 0)
+	}
+	c := s.idle[best]
+	s.idle = slices.Delete(s.idle, best, best+1)
+	return c
+}
+
+const spareCursors = 2
