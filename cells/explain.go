@@ -1,0 +1,162 @@
+// Package cells explains the changes that the engine found: which cells differ,
+// in which columns, and why.
+//
+// Run engine.Diff with Options.OldRows, then call Explain for counts, causes
+// and samples, or range over Keys for every difference.
+package cells
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/keydiff/keydiff/engine"
+)
+
+// Changes is what this package needs of an *engine.Changes.
+type Changes interface {
+	Summary() engine.Summary
+	Layout() engine.Layout
+	Batches(ctx context.Context) iter.Seq2[*engine.Batch, error]
+	Normalizer() func(dst []byte, column int, cell []byte) []byte
+}
+
+// Options configures Explain. With the zero value it only counts.
+type Options struct {
+	// Sample is the most added, changed and deleted keys to keep, of each. They
+	// are spread evenly over the key order. Very large rows make them fewer.
+	Sample int
+	// SampleRows is the most rows to keep of one key. The default is 10.
+	SampleRows int
+	// To, if set, gets a line for every change and then one Commit. The columns
+	// are the key's, then _row, _column, _old and _new.
+	To engine.Target
+	// Workers is the number of goroutines. The default is GOMAXPROCS. The result
+	// does not depend on it.
+	Workers int
+}
+
+// share is how many keys a worker takes at a time. It bounds the lines that
+// wait to be written.
+const share = 4096
+
+// Explain reads all the changes once. Where a side is a hash list, and so has
+// no rows, the result holds only samples of the other side.
+func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
+	t := newTable(changes.Layout())
+	summary := changes.Summary()
+	workers := make([]*worker, cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)))
+	for i := range workers {
+		workers[i] = &worker{differ: newDiffer(t, changes), tally: newTally(t)}
+	}
+	out, err := openLines(ctx, o.To, changes.Layout(), workers)
+	if err != nil {
+		return nil, err
+	}
+	samples := newSampler(newDiffer(t, changes), summary, o)
+	respelt := newKeyMatcher(t, summary)
+
+	var position int64
+	for batch, err := range changes.Batches(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		for window := range slices.Chunk(batch.Changes, share*len(workers)) {
+			var wg sync.WaitGroup
+			busy := 0
+			for part := range slices.Chunk(window, max(share/16, (len(window)-1)/len(workers)+1)) {
+				w, first := workers[busy], position
+				wg.Go(func() { w.run(part, first) })
+				busy, position = busy+1, position+int64(len(part))
+			}
+			for c := range counted(window) {
+				samples.offer(c)
+				respelt.offer(c)
+			}
+			wg.Wait()
+			if err := cmp.Or(ctx.Err(), out.write(ctx, workers[:busy])); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := out.commit(ctx); err != nil {
+		return nil, err
+	}
+
+	total := workers[0].tally
+	for _, w := range workers[1:] {
+		total.add(w.tally)
+	}
+	result := total.result(summary)
+	result.Causes = slices.Concat(
+		total.spellingCauses(summary.Changed), total.columnCauses(summary.Changed+summary.Unchanged), respelt.causes())
+	slices.SortStableFunc(result.Causes, func(a, b Cause) int { return cmp.Compare(b.Keys, a.Keys) })
+	result.Samples = samples.keys
+	return result, nil
+}
+
+// Keys yields every key that differs, with all its differing rows: deleted keys
+// first and then the rest, each in key order. Cells are in the order of Columns.
+func Keys(ctx context.Context, changes Changes) iter.Seq2[Key, error] {
+	return func(yield func(Key, error) bool) {
+		d := newDiffer(newTable(changes.Layout()), changes)
+		for batch, err := range changes.Batches(ctx) {
+			if err != nil {
+				yield(Key{}, err)
+				return
+			}
+			for c := range counted(batch.Changes) {
+				if !yield(d.describe(c, len(c.Old)+len(c.Rows)), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Columns returns the columns of both sides, without counts: those of the new
+// side in their order, then those that only the old side has.
+func Columns(changes Changes) []Column { return newTable(changes.Layout()).columns }
+
+// counted leaves out the entries that only retire a spelling of a key.
+func counted(changes []engine.Change) iter.Seq[*engine.Change] {
+	return func(yield func(*engine.Change) bool) {
+		for i := range changes {
+			if !changes[i].Respelled && !yield(&changes[i]) {
+				return
+			}
+		}
+	}
+}
+
+// worker explains one run of keys at a time.
+type worker struct {
+	differ *differ
+	tally  *tally
+	lines  *lines // nil unless Options.To is set
+}
+
+func (w *worker) run(changes []engine.Change, position int64) {
+	for c := range counted(changes) {
+		position++
+		if c.Op != engine.Changed && w.lines == nil {
+			continue
+		}
+		w.tally.begin(c, position)
+		pairs := w.differ.rows(c)
+		for _, p := range pairs {
+			edits := w.differ.edits(c, p)
+			w.tally.row(p, edits)
+			if w.lines != nil {
+				w.lines.row(c, p, edits)
+			}
+		}
+		if len(pairs) == 0 && w.lines != nil {
+			w.lines.add(c, 0, nil, nil, nil)
+		}
+		w.tally.end()
+	}
+}

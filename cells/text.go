@@ -1,0 +1,109 @@
+package cells
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// MostChanged returns the positions of the columns that changed in any key, the
+// most changed first.
+func (r *Result) MostChanged() (columns []int) {
+	for i, c := range r.Columns {
+		if c.Changed > 0 {
+			columns = append(columns, i)
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(r.Columns[b].Changed, r.Columns[a].Changed) })
+	return columns
+}
+
+// String states the cause in a sentence. It does not escape column names.
+func (c Cause) String() string {
+	const named = 4
+	columns := slices.Clone(c.Columns[:min(named, len(c.Columns))])
+	if more := len(c.Columns) - named; more > 0 {
+		columns = append(columns, fmt.Sprint(more, " more"))
+	}
+	where := english.WordSeries(columns, "and")
+	keys := humanize.Comma(c.Keys) + " " + english.PluralWord(int(min(c.Keys, 2)), "key", "")
+	if c.Reason == Everywhere {
+		return fmt.Sprintf("%s changed in nearly every key (%s).", where, keys)
+	}
+
+	var how string
+	switch c.Reason {
+	case EmptyOrNull:
+		how = "NULL against the empty string"
+	case NullText:
+		how = "NULL against the text " + c.Flags[1]
+	case Spaces:
+		how = "surrounding spaces"
+	case BlankOrNull:
+		how = "NULL against nothing but spaces"
+	case LetterCase:
+		how = "letter case"
+	case SpacesAndCase:
+		how = "surrounding spaces and letter case"
+	case NumberForm:
+		how = "the spelling of a number"
+	case BoolForm:
+		how = "the spelling of true and false"
+	case DateForm:
+		how = "the spelling of a date or time"
+	}
+	if c.Estimated {
+		keys = "About " + keys
+	}
+	verbs := [2]string{"differ", "count"}
+	if c.Keys == 1 {
+		verbs = [2]string{"differs", "counts"}
+	}
+	if c.InKey {
+		return fmt.Sprintf("%s %s as both deleted and added because of %s in %s.", keys, verbs[1], how, where)
+	}
+	return fmt.Sprintf("%s %s by %s in %s.", keys, verbs[0], how, where)
+}
+
+// Remedy returns the flags as they would be typed in a POSIX shell, and the
+// rest of a sentence that says what they would do.
+func (c Cause) Remedy() (flags, effect string) {
+	switch {
+	case c.InKey:
+		effect = "matches them up."
+	case c.Settled == c.Keys:
+		effect = "settles " + english.PluralWord(int(min(c.Keys, 2)), "it", "them all") + "."
+	case c.Settled == 0:
+		effect = "hides that, though other differences remain."
+	default:
+		effect = "settles " + humanize.Comma(c.Settled) + " of them; the rest have other differences too."
+	}
+	return shellWords(c.Flags...), effect
+}
+
+// Flag returns the suggestion as it would be typed in a POSIX shell.
+func (s Suggestion) Flag() string {
+	items := make([]string, len(s.Columns))
+	for i, name := range s.Columns {
+		items[i] = listItem(name)
+	}
+	return shellWords("-k", strings.Join(items, ","))
+}
+
+func shellWords(words ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-=:/.,", r)
+	}
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, special) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
