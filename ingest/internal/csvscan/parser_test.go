@@ -1,20 +1,17 @@
 package csvscan_test
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/ingest/internal/csvscan"
+	"github.com/keydiff/keydiff/ingest/internal/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
@@ -68,66 +65,8 @@ func input(width, blockSize int, header row.Row) text.Input {
 	}}
 }
 
-// scan reads src as the engine does, and checks that every other row can be
-// fetched again.
-func scan(t testing.TB, src feed.Source, exact bool) (rows []string, err error) {
-	ctx := context.Background()
-	s, err := src.Scan(ctx, exact)
-	if err != nil {
-		t.Fatal(err)
-	}
-	emit := func(b *feed.Block) error {
-		var spans []feed.Span
-		var want []byte
-		for i := range b.Len() {
-			rows = append(rows, string(b.Row(i)))
-			if b.Origin != nil && i%2 == 0 {
-				spans = append(spans, feed.Span{Start: b.Base + int64(b.Marks[i]), End: b.Base + int64(b.Marks[i+1])})
-				want = append(want, b.Row(i)...)
-			}
-		}
-		if len(spans) > 0 {
-			var again feed.Block
-			if err := b.Origin.Fetch(spans, &again); err != nil || !bytes.Equal(again.Data, want) {
-				t.Fatalf("fetched %q, %v; want %q", again.Data, err, want)
-			}
-		}
-		return nil
-	}
-	workers := []feed.Worker{s.Worker(), s.Worker()}
-	for i := 0; err == nil; i++ {
-		if err = workers[i%2].Claim(ctx); err == nil {
-			err = workers[i%2].Read(ctx, emit)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	if err = s.Finish(err); errors.Is(err, feed.ErrRescan) && !exact {
-		return scan(t, src, true)
-	}
-	return rows, err
-}
-
-func tempFile(t testing.TB, content string) *os.File {
-	path := filepath.Join(t.TempDir(), "t.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { f.Close() })
-	return f
-}
-
 func scanFile(t testing.TB, in text.Input, f *os.File) ([]string, error) {
-	src, err := text.File(in, f, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return scan(t, src, false)
+	return scantest.FileRows(t, in, f, 3)
 }
 
 func agree(t testing.TB, src string, width int, got []string, err error) {
@@ -168,18 +107,10 @@ func randomCSV(r *rand.Rand, width int) string {
 
 func TestAgreesWithReferenceAtEverySplit(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for i := range 200 {
+	for range 200 {
 		width := 1 + r.IntN(4)
 		src := randomCSV(r, width)
-		for size := 1; size <= len(src)+1; size++ {
-			got, err := scan(t, text.Stream(input(width, size, nil), strings.NewReader(src)), false)
-			agree(t, src, width, got, err)
-		}
-		f := tempFile(t, src)
-		for size := 1 + i%3; size < 80; size += 3 {
-			got, err := scanFile(t, input(width, size, nil), f)
-			agree(t, src, width, got, err)
-		}
+		scantest.EverySplit(t, src, input(width, 0, nil).NewParser, func(got []string, err error) { agree(t, src, width, got, err) })
 	}
 }
 
@@ -190,7 +121,7 @@ func FuzzScanner(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src string, width uint8, size uint16) {
 		w := int(1 + width%4)
-		got, err := scan(t, text.Stream(input(w, int(size), nil), strings.NewReader(src)), false)
+		got, err := scantest.Rows(t, text.Stream(input(w, int(size), nil), strings.NewReader(src)), 2)
 		agree(t, src, w, got, err)
 	})
 }
@@ -206,7 +137,7 @@ func TestFaultsNameTheirPhysicalLine(t *testing.T) {
 			"k,v":               "header comes again",
 			"\uFEFF\"k\",\"v\"": "header comes again",
 		} {
-			f := tempFile(t, good+bad+eol+good)
+			f := scantest.File(t, good+bad+eol+good)
 			for _, size := range []int{7, 100, 0} {
 				_, err := scanFile(t, input(2, size, row.Of("k", "v")), f)
 				if text := fmt.Sprint(err); !strings.HasPrefix(text, "t.csv line 301: ") || !strings.Contains(text, cause) {
@@ -219,22 +150,22 @@ func TestFaultsNameTheirPhysicalLine(t *testing.T) {
 
 func TestRowSizeLimit(t *testing.T) {
 	longest := "1," + strings.Repeat("x", row.MaxSize-2)
-	if rows, err := scanFile(t, input(2, 0, nil), tempFile(t, "0,0\n"+longest+"\r\n2,2\n")); len(rows) != 3 {
+	if rows, err := scanFile(t, input(2, 0, nil), scantest.File(t, "0,0\n"+longest+"\r\n2,2\n")); len(rows) != 3 {
 		t.Errorf("a row at the limit: %d rows, %v", len(rows), err)
 	}
-	_, err := scanFile(t, input(2, 0, nil), tempFile(t, "0,0\n"+longest+"xx\n2,2\n"))
+	_, err := scanFile(t, input(2, 0, nil), scantest.File(t, "0,0\n"+longest+"xx\n2,2\n"))
 	if !strings.Contains(fmt.Sprint(err), "line 2: a row is longer than the limit of 64 MiB") {
 		t.Errorf("a row past the limit: %v", err)
 	}
 }
 
 func TestFileThatChangesIsRefused(t *testing.T) {
-	f := tempFile(t, "1,2\n3,4\n")
+	f := scantest.File(t, "1,2\n3,4\n")
 	src, err := text.File(input(2, 0, nil), f, 0)
 	if err := errors.Join(err, os.Truncate(f.Name(), 4)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := scan(t, src, false); !errors.Is(err, feed.ErrChanged) {
+	if _, err := scantest.Rows(t, src, 2); !errors.Is(err, feed.ErrChanged) {
 		t.Errorf("got %v", err)
 	}
 }
