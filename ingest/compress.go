@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
@@ -35,6 +36,8 @@ func (in *input) decompress(ctx context.Context) error {
 		}
 	case has(0, "BZh") && has(4, "1AY&SY"):
 		r = bzip2.NewReader(in.rest())
+	case len(head) < 4 && uncompressedName(in.name) != strings.ToLower(in.name):
+		return io.ErrUnexpectedEOF
 	default:
 		return nil
 	}
@@ -42,6 +45,15 @@ func (in *input) decompress(ctx context.Context) error {
 		in.replace(in.readAhead(ctx, unpacked{r}, done))
 	}
 	return err
+}
+
+// uncompressedName returns name in lower case, without a compressor's extension.
+func uncompressedName(name string) string {
+	name = strings.ToLower(name)
+	for _, extension := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
+		name = strings.TrimSuffix(name, extension)
+	}
+	return name
 }
 
 // unpacked words a decompressor's errors.

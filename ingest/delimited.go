@@ -44,16 +44,19 @@ func (s settings) delimited(in *input, f format) (feed.Source, error) {
 	if s.format == "" && !s.NoHeader {
 		// A padded header has no delimiter to name the key by.
 		at, ruled := findRule(head, new(spoolscan.Config))
-		if ruled && (at == first.Start || !found.Keyed && at > first.Start && first.Row.Width() == 1) {
+		if ruled && (at == first.Start || !found.Keyed && len(s.Key) > 0) {
 			return nil, fault(lineOf(in.name, text.Lines(head[:at])+2), errRule)
 		}
 	}
 	names, start := first.Row, first.End
 	layout := text.Layout{Delimiter: found.Delimiter, Width: names.Width(), Header: names}
 	if s.NoHeader {
-		names, layout.Header, start = header.Numbers(layout.Width), nil, first.Start
+		names, layout.Header, start = header.Numbers(layout.Width), nil, 0
 	}
 	t := text.Input{Line: text.Lines(head[:start]), NewParser: func() text.Parser { return csvscan.New(layout) }}
+	if s.format == "" && layout.Width == 1 {
+		t.NewParser = func() text.Parser { return footerGuard{csvscan.New(layout)} }
+	}
 	if escaped {
 		c := copyscan.Config{Layout: layout, MySQL: s.format == formatOutfile, CRLF: bytes.HasSuffix(head[:first.End], []byte("\r\n"))}
 		t.NewParser = func() text.Parser { return copyscan.New(c) }

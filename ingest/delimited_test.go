@@ -24,6 +24,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		{"bars and CR", "k|v\rp|1\r", key, clean},
 		{"byte-order mark", "\uFEFF\"k\",\"v\"\np,1\n", key, clean},
 		{"UTF-16", "\xff\xfek\x00\t\x00v\x00\n\x00p\x00\t\x001\x00", key, clean},
+		{"UTF-16 with a replacement character", "\xfe\xff\x00k\x00\n\xff\xfd", key, "k / \uFFFD"},
+		{"UTF-16 cut inside a character", "\xfe\xff\x00k\x00\n\x00p\x00", key, "!line 2"},
 		{"blank lines", "\n \n,\nk,v\n\np,1\n  \n\x1a", key, clean},
 		{"titles", "\"Monthly\" export\nsep=;\nAs of;\n\nK; V\np;1\n", key, `K," V" / p,1`},
 		{"titles with no key given", "Export,,\nBy,me\na,b,c,d\n1,2,3,4\n", none, "a,b,c,d / 1,2,3,4"},

@@ -3,7 +3,6 @@ package ingest
 import (
 	"bytes"
 	"fmt"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -38,26 +37,36 @@ func (in *input) decode(e encoding.Encoding) error {
 		return err
 	case bytes.HasPrefix(head, []byte("\uFEFF")):
 		in.skip(3)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-		in.replace(transform.NewReader(in.rest(), unicode.BOMOverride(nil)))
-	case e != nil:
-		var t transform.Transformer = e.NewDecoder()
-		if _, err := e.NewEncoder().String(string(utf8.RuneError)); err != nil {
-			t = strict{t}
-		}
-		in.replace(transform.NewReader(in.rest(), t))
+		return nil
+	case bytes.HasPrefix(head, []byte("\xff\xfe")):
+		in.skip(2)
+		e = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(head, []byte("\xfe\xff")):
+		in.skip(2)
+		e = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case e == nil:
+		return nil
 	}
+	written, _ := e.NewEncoder().Bytes([]byte(replacement))
+	in.replace(transform.NewReader(in.rest(), strict{e.NewDecoder(), written}))
 	return nil
 }
 
-// strict spoils the U+FFFD that a decoder puts for bytes that it cannot read, so
-// that the parser refuses them with their line.
-type strict struct{ transform.Transformer }
+// replacement is what a decoder puts for bytes that it cannot read.
+const replacement = "\uFFFD"
+
+// strict spoils a replacement that the text did not have, so that the parser
+// refuses it with its line.
+type strict struct {
+	transform.Transformer
+	genuine []byte // the replacement in this encoding, if it has one
+}
 
 func (s strict) Transform(dst, src []byte, atEOF bool) (int, int, error) {
 	written, read, err := s.Transformer.Transform(dst, src, atEOF)
-	if at := bytes.Index(dst[:written], []byte(string(utf8.RuneError))); at >= 0 {
-		dst[at] = 0xC0
+	found := bytes.Count(dst[:written], []byte(replacement))
+	if found > 0 && (len(s.genuine) == 0 || found > bytes.Count(src[:read], s.genuine)) {
+		dst[bytes.Index(dst, []byte(replacement))] = 0xC0
 	}
 	return written, read, err
 }

@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 
+	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
+	"github.com/keydiff/keydiff/ingest/internal/parquetscan"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -64,11 +67,7 @@ func formatNamed(name string) format {
 
 // formatOfName goes by the extension under that of any compression.
 func formatOfName(name string) format {
-	name = strings.ToLower(name)
-	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
-		name = strings.TrimSuffix(name, packed)
-	}
-	return formatNamed(strings.TrimPrefix(filepath.Ext(name), "."))
+	return formatNamed(strings.TrimPrefix(filepath.Ext(uncompressedName(name)), "."))
 }
 
 // formatOfMagic returns the binary format that head starts, if any.
@@ -108,8 +107,19 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 		return nil, err
 	}
 	switch f = cmp.Or(f, s.format, formatOfName(in.name)); f {
-	case formatParquet, formatArrow:
-		return nil, errors.ErrUnsupported
+	case formatParquet:
+		if err := in.keep(s.TempDir); err != nil {
+			return nil, err
+		}
+		return parquetscan.Open(in.name, in.file)
+	case formatArrow:
+		if in.file != nil {
+			if _, err := in.file.Seek(0, io.SeekStart); err != nil {
+				return nil, err
+			}
+			return ipcscan.Open(in.name, in.file)
+		}
+		return ipcscan.Open(in.name, in.rest())
 	case formatXLSX:
 		return s.workbook(in)
 	}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,9 +29,11 @@ type input struct {
 	file   *os.File
 	offset int64
 	// size is that of the file underneath, of which taken bytes have been read.
-	size    int64
-	taken   atomic.Int64
-	closers []func()
+	size  int64
+	taken atomic.Int64
+	// unchanged, unless nil, checks that file against what it was when opened.
+	unchanged func() error
+	closers   []func()
 }
 
 func pipeInput(ctx context.Context, name string, r io.Reader) *input {
@@ -48,7 +51,8 @@ func fileInput(ctx context.Context, f *os.File) (*input, error) {
 	var in *input
 	if info.Mode().IsRegular() {
 		in = &input{name: f.Name(), file: f, size: info.Size()}
-		in.r = &fileReader{in: in, f: f, info: info}
+		in.r = counter{f, &in.taken}
+		in.unchanged = func() error { return text.Unchanged(f, info) }
 	} else {
 		in = pipeInput(ctx, f.Name(), f)
 	}
@@ -65,21 +69,15 @@ func (in *input) close() {
 	in.closers = nil
 }
 
-// fileReader reads a file in order, and at its end checks that it is unchanged.
-type fileReader struct {
-	in   *input
-	f    *os.File
-	info os.FileInfo
+// counter counts the bytes that are read.
+type counter struct {
+	r     io.Reader
+	count *atomic.Int64
 }
 
-func (r *fileReader) Read(p []byte) (int, error) {
-	n, err := r.f.Read(p)
-	r.in.taken.Add(int64(n))
-	if err == io.EOF {
-		if changed := text.Unchanged(r.f, r.info); changed != nil {
-			return n, changed
-		}
-	}
+func (c counter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.count.Add(int64(n))
 	return n, err
 }
 
@@ -117,7 +115,7 @@ func (in *input) replace(r io.Reader) {
 
 // rows reads the bytes not skipped as rows.
 func (in *input) rows(t text.Input) (feed.Source, error) {
-	t.Name = in.name
+	t.Name, t.Unchanged = in.name, in.unchanged
 	if in.file != nil {
 		return text.File(t, in.file, in.offset)
 	}
@@ -145,5 +143,8 @@ func (in *input) keep(dir string) error {
 	in.size, err = io.Copy(f, in.rest())
 	in.replace(nil)
 	in.file = f
+	if in.unchanged != nil {
+		err, in.unchanged = cmp.Or(in.unchanged(), err), nil
+	}
 	return err
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -92,4 +93,23 @@ func wrapped(rest []byte) bool {
 
 func parseSpoolTitle(dst row.Row, src []byte, delimiter byte, last bool) (row.Row, int, error) {
 	return spoolscan.New(spoolscan.Config{Layout: text.Layout{Delimiter: delimiter}}).ParseRow(dst, src, last)
+}
+
+// footerGuard refuses the footer of a spool with one column, which would
+// otherwise pass for a row.
+type footerGuard struct{ text.Parser }
+
+func (g footerGuard) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	n, err := g.Parser.Parse(b, src, last)
+	if !bytes.Contains(b.Data, []byte(" row")) {
+		return n, err
+	}
+	for i := range b.Len() {
+		line := bytes.TrimLeft(src[b.Marks[i]:b.Marks[i+1]], "\r\n")
+		if program := text.SpoolFooter(line); program != "" {
+			cause := fmt.Errorf("this is the row count that ends a spool; pass --format %s, or --format csv if it is data", program)
+			return 0, &text.SyntaxError{Offset: int(b.Marks[i+1]) - len(line), Err: cause}
+		}
+	}
+	return n, err
 }

@@ -93,7 +93,9 @@ func (s Search) read(head []byte, all bool, delimiter byte) Reading {
 	if !s.NoHeader {
 		var at int
 		at, r.Keyed, r.err = Find(r.Records, s.Key)
-		r.Records = r.Records[at:]
+		if r.Keyed || faults[r.Records[0].Line] == nil {
+			r.Records = r.Records[at:]
+		}
 	}
 	if err := faults[r.Records[0].Line]; err != nil {
 		r.err = err

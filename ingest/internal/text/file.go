@@ -20,6 +20,9 @@ func File(in Input, f *os.File, start int64) (feed.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if in.Unchanged == nil {
+		in.Unchanged = func() error { return Unchanged(f, info) }
+	}
 	return &file{in: in, f: f, start: start, info: info}, nil
 }
 
@@ -44,14 +47,6 @@ func (f *file) Scan(_ context.Context, exact bool) (feed.Scan, error) {
 		return &stream{in: in, r: io.NewSectionReader(f.f, f.start, f.Size()), origin: f, offset: f.start}, nil
 	}
 	return &segments{file: f, next: f.start}, nil
-}
-
-// verdict blames a file that changed, since that explains any other fault.
-func (f *file) verdict(err error) error {
-	if changed := Unchanged(f.f, f.info); changed != nil {
-		return &feed.InputError{Place: f.in.Name, Err: changed}
-	}
-	return err
 }
 
 // Unchanged returns feed.ErrChanged if f is no longer as it was before.

@@ -30,7 +30,7 @@ func (s *segments) Finish(err error) error {
 	if _, input := errors.AsType[*feed.InputError](err); input {
 		err = feed.ErrRescan
 	}
-	return s.verdict(err)
+	return s.in.verdict(err)
 }
 
 func (s *segments) segmentSize() int64 { return segmentBlocks * int64(s.in.blockSize()) }

@@ -51,10 +51,7 @@ func (s *stream) Worker() feed.Worker { return &streamWorker{stream: s} }
 
 func (s *stream) Finish(err error) error {
 	s.ended = true
-	if s.origin != nil {
-		return s.origin.verdict(err)
-	}
-	return err
+	return s.in.verdict(err)
 }
 
 type streamWorker struct {

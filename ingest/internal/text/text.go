@@ -70,6 +70,8 @@ type Input struct {
 	// Position, if set, says how far a stream has come towards Size.
 	Position func() int64
 	Size     int64
+	// Unchanged, if set, is asked after each scan whether the text stayed the same.
+	Unchanged func() error
 }
 
 // defaultBlockSize lets a block and its encoded copy share a 512 KiB cache.
@@ -86,6 +88,16 @@ func (in *Input) blockSize() int {
 		return in.BlockSize
 	}
 	return defaultBlockSize
+}
+
+// verdict blames a text that changed, since that explains any other fault.
+func (in *Input) verdict(err error) error {
+	if in.Unchanged != nil {
+		if changed := in.Unchanged(); changed != nil {
+			return &feed.InputError{Place: in.Name, Err: changed}
+		}
+	}
+	return err
 }
 
 // readSize is how much to hold when kept bytes of an unfinished row are left
