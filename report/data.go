@@ -46,7 +46,7 @@ type row struct {
 }
 
 func newData(r *cells.Result) data {
-	d := data{Detailed: r.Detailed, Totals: map[string]int64{}, KeyNames: r.Key, Keys: []key{}}
+	d := data{Detailed: r.Detailed, Totals: map[string]int64{}, KeyNames: r.Key, Columns: []column{}, Keys: []key{}}
 	for _, t := range totals(r.Summary) {
 		d.Totals[t.Name] = t.Keys
 	}
