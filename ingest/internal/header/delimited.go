@@ -65,7 +65,7 @@ func (r Reading) width() int {
 // merit ranks readings, by its first element that differs.
 func (r Reading) merit() []int {
 	rank := map[bool]int{true: 1}
-	return []int{rank[r.Keyed], min(r.width(), 2), r.agree, r.width()}
+	return []int{rank[r.Keyed], rank[r.width() > 1 || r.err != nil], r.agree, r.width()}
 }
 
 func (s Search) read(head []byte, all bool, delimiter byte) Reading {
