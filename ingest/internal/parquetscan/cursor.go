@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/keydiff/keydiff/internal/columnar"
 )
 
@@ -17,7 +15,7 @@ type cursor struct {
 	nests   []*nest
 	fillers []columnar.Filler
 
-	group  *format.RowGroup
+	group  *rowGroup
 	piece  *piece
 	row    int // the first that it can still read
 	wanted []int
@@ -46,7 +44,7 @@ func newCursor(s *source) *cursor {
 	return c
 }
 
-func (c *cursor) open(g *format.RowGroup) {
+func (c *cursor) open(g *rowGroup) {
 	c.group = g
 	for i, l := range c.leaves {
 		l.open(&g.Columns[i].MetaData)

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
 )
 
 func damaged(what string, args ...any) error {
@@ -16,7 +13,7 @@ func damaged(what string, args ...any) error {
 
 var errEncrypted = errors.New("the file is encrypted, which is not supported")
 
-func readFooter(r io.ReaderAt, size int64) (*format.FileMetaData, error) {
+func readFooter(r io.ReaderAt, size int64) (*fileMeta, error) {
 	var tail [8]byte
 	if size >= int64(len("PAR1")+len(tail)) {
 		if _, err := r.ReadAt(tail[:], size-8); err != nil {
@@ -36,46 +33,22 @@ func readFooter(r io.ReaderAt, size int64) (*format.FileMetaData, error) {
 	if _, err := r.ReadAt(footer, size-8-length); err != nil {
 		return nil, err
 	}
-	var meta format.FileMetaData
+	var meta fileMeta
 	if _, err := unmarshal(footer, &meta); err != nil {
 		return nil, damaged("its footer cannot be read")
 	}
 	return &meta, nil
 }
 
-// unmarshal decodes a structure from the start of raw, and returns its size.
-// The structure's text shares raw.
-func unmarshal(raw []byte, v any) (int, error) {
-	r := bounded{new(thrift.CompactProtocol).NewReaderFromBytes(raw), len(raw)}
-	err := thrift.NewDecoder(r).Decode(v)
-	return r.BytesRead(), err
-}
-
-// bounded keeps a damaged count from being allocated.
-type bounded struct {
-	protocolReader
-	size int
-}
-
-type protocolReader = thrift.Reader
-
-func (b bounded) ReadList() (thrift.List, error) {
-	list, err := b.protocolReader.ReadList()
-	if int(list.Size) > b.size-b.BytesRead() {
-		return thrift.List{}, io.ErrUnexpectedEOF
-	}
-	return list, err
-}
-
 // chunkStart returns where a column chunk's first page lies.
-func chunkStart(m *format.ColumnMetaData) int64 {
+func chunkStart(m *chunkMeta) int64 {
 	if at := m.DictionaryPageOffset; at > 0 && (at < m.DataPageOffset || m.DataPageOffset == 0) {
 		return at
 	}
 	return m.DataPageOffset
 }
 
-func checkGroup(g *format.RowGroup, leaves []*node, size int64) error {
+func checkGroup(g *rowGroup, leaves []*node, size int64) error {
 	if len(g.Columns) != len(leaves) || g.NumRows < 0 || int64(int(g.NumRows)) != g.NumRows {
 		return damaged("a row group does not match the schema")
 	}
@@ -99,7 +72,7 @@ func checkGroup(g *format.RowGroup, leaves []*node, size int64) error {
 	return nil
 }
 
-func checkTotal(meta *format.FileMetaData, rows int64) error {
+func checkTotal(meta *fileMeta, rows int64) error {
 	// Some early writers left the total at 0.
 	if meta.NumRows != rows && meta.NumRows != 0 {
 		return damaged("its row groups have %d rows, but its footer says %d", rows, meta.NumRows)

@@ -31,7 +31,7 @@ type leaf struct {
 	cellsFrom    int
 }
 
-func (l *leaf) open(m *format.ColumnMetaData) {
+func (l *leaf) open(m *chunkMeta) {
 	l.codec, l.at, l.entries = m.Codec, chunkStart(m), m.NumValues
 	l.to = l.at + m.TotalCompressedSize
 	l.dictionary, l.from, l.upto, l.entry = nil, 0, 0, 0

@@ -51,7 +51,7 @@ type levels struct {
 	depth    int
 }
 
-func readSchema(meta *format.FileMetaData) (columns, leaves []*node, err error) {
+func readSchema(meta *fileMeta) (columns, leaves []*node, err error) {
 	t := tree{left: meta.Schema}
 	if columns, err = t.children(t.take(), levels{}); err != nil {
 		return nil, nil, err
@@ -194,8 +194,8 @@ func (n *node) complete(hint arrow.Field) {
 
 // arrowFields returns the fields that an Arrow writer recorded, if it did and
 // they can be read.
-func arrowFields(meta *format.FileMetaData) []arrow.Field {
-	for _, pair := range meta.KeyValueMetadata {
+func arrowFields(meta *fileMeta) []arrow.Field {
+	for _, pair := range meta.Pairs {
 		if pair.Key != "ARROW:schema" {
 			continue
 		}

@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -38,7 +37,7 @@ type source struct {
 // piece is rows from to to of a row group. It is the feed.Origin of those rows.
 type piece struct {
 	src      *source
-	group    *format.RowGroup
+	group    *rowGroup
 	first    int64 // the rows before the group
 	from, to int
 }
