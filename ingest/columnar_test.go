@@ -14,11 +14,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
 	"github.com/keydiff/keydiff/ingest/internal/parquetscan"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/target/file"
 )
 
 // eachColumnarFile runs a test on every public Parquet and Arrow file, with the
@@ -101,6 +104,53 @@ func TestPublicColumnarFilesHaveTheRightValues(t *testing.T) {
 		rows, err = columnarRows(t, columnar.FromBatches(schema, []arrow.RecordBatch{batch}).(feed.Source))
 		if got := digestOfRows(rows); err != nil || got != want {
 			t.Errorf("as a batch, got %s, %v; want %s", got, err, want)
+		}
+	})
+}
+
+// writeChanges writes rows, each as an added key, to a changes file.
+func writeChanges(t *testing.T, path string, schema *arrow.Schema, rows []row.Row) error {
+	target, err := file.New(path, file.Options{})
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	layout := engine.Layout{Schema: schema, Key: []int{0}}
+	if _, err := target.Open(t.Context(), layout); err != nil {
+		return err
+	}
+	if _, err := target.Write(t.Context(), &engine.Batch{Layout: layout, Changes: []engine.Change{{Op: engine.Added, Rows: rows}}}); err != nil {
+		return err
+	}
+	return target.Commit(t.Context())
+}
+
+func TestChangesFilesKeepValuesAndKinds(t *testing.T) {
+	eachColumnarFile(t, func(t *testing.T, path, want string) {
+		if strings.HasSuffix(path, ".stream") || strings.Contains(path, "duplicate_fieldnames") {
+			return
+		}
+		schema, rows, err := readColumnarFile(t, path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range []string{"changes.parquet", "changes.arrow", "changes.arrows"} {
+			out := filepath.Join(t.TempDir(), name)
+			if err := writeChanges(t, out, schema, rows); err != nil {
+				t.Fatal(name, err)
+			}
+			written, got, err := readColumnarFile(t, out)
+			for i := range got {
+				_, got[i] = got[i].Cut()
+			}
+			if err != nil || digestOfRows(got) != want {
+				t.Fatalf("%s: got %.300v, %v; want %.300v", name, got[:min(len(got), 3)], err, rows[:min(len(rows), 3)])
+			}
+			for i, f := range schema.Fields() {
+				if g := written.Field(i + 1); g.Name != f.Name || value.KindOf(g) != value.KindOf(f) {
+					t.Errorf("%s: %v became %v", name, f, g)
+				}
+			}
 		}
 	})
 }

@@ -37,6 +37,12 @@ func formatNamed(extension string) (f format, text bool) {
 		return newJSONLines, true
 	case "xlsx":
 		return newSheetWriter, false
+	case "parquet":
+		return newParquet, false
+	case "arrow", "feather", "ipc":
+		return newArrowFile, false
+	case "arrows":
+		return newArrowStream, false
 	case "csv":
 		return delimited(','), true
 	case "tsv", "tab":
