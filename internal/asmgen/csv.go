@@ -6,36 +6,28 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// csvKernel writes the kernel declared in ingest/internal/csvscan. A mask has a
-// bit for each byte of a 64-byte chunk.
+// csvKernel writes the kernels declared in ingest/internal/csvscan.
 func csvKernel() {
-	// An entry of squeeze is the shuffle that keeps the bytes whose bits are set
-	// in its index. One spare entry allows a 16-byte load of the last.
-	shuffles := make([]uint64, 257)
-	for keep := range 256 {
-		for bit := 7; bit >= 0; bit-- {
-			if keep>>bit&1 == 1 {
-				shuffles[keep] = shuffles[keep]<<8 | uint64(bit)
-			}
-		}
-	}
-	squeeze := table("squeeze", shuffles...)
-	const ones, powers = 0x0101010101010101, 0x8040201008040201
-	spread := table("spread", 0, ones, 2*ones, 3*ones, 4*ones, 5*ones, 6*ones, 7*ones)
-	selects := table("selects", powers, powers, powers, powers)
+	csvScan("scanAVX2", newNarrow())
+	csvScan("scanAVX512", &wide{})
+}
 
-	// expand is the inverse of chunk.bits.
-	expand := func(mask GPVirtual) chunk {
-		all, out := YMM(), newChunk()
-		VMOVQ(mask, all.AsX())
-		VPBROADCASTQ(all.AsX(), all)
-		for i, v := range out {
-			VPSHUFB(spread.Offset(32*i), all, v)
-			VPAND(selects, v, v)
-			VPCMPEQB(selects, v, v)
-		}
-		return out
-	}
+// vectors is the part of a CSV kernel that depends on the instruction set. A mask
+// has a bit for each byte of a 64-byte chunk.
+type vectors interface {
+	start(delimiter Register)
+	// classify loads a chunk. A separator is a delimiter or a line end.
+	classify(src Mem) (line, sep, quotes GPVirtual)
+	// storePlain writes the chunk with End over each separator.
+	storePlain(dst Mem)
+	// These put End, or Empty, over the bytes of a mask.
+	markEnds(mask GPVirtual)
+	markEmpty(mask GPVirtual)
+	// storeKept writes only the bytes of keep, and up to 64 of any value after them.
+	storeKept(dst Register, keep GPVirtual)
+}
+
+func csvScan(name string, v vectors) {
 	// after marks the bytes that follow those of mask. The carry holds the last
 	// bit of the chunk before.
 	after := func(mask GPVirtual, carry Mem) GPVirtual {
@@ -50,11 +42,10 @@ func csvKernel() {
 		MOVQ(top, to)
 	}
 
-	TEXT("scanAVX2", NOSPLIT, "func(dst, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int")
+	TEXT(name, NOSPLIT, "func(dst, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int")
 	lastLine, lastSep, lastClose, lastStart := AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	inQuote, pending := AllocLocal(8), AllocLocal(8) // pending: inQuote or lastClose
 	size, endsLimit, seps, srcBase, dstBase := AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8)
-	blended := AllocLocal(64)
 	for _, m := range []Mem{lastClose, lastStart, inQuote, pending, seps} {
 		MOVQ(U32(0), m)
 	}
@@ -72,8 +63,7 @@ func csvKernel() {
 	IMUL3Q(U8(12), t, t)
 	ADDQ(ends, t)
 	MOVQ(t, endsLimit)
-	delimiter := fill(Load(Param("delimiter"), GP64()))
-	lf, cr, quote := fill(U32('\n')), fill(U32('\r')), fill(U32('"'))
+	v.start(Load(Param("delimiter"), GP64()))
 
 	// finish records the rows that end in the chunk and moves to the next. keep
 	// is nil if no byte was dropped.
@@ -121,10 +111,7 @@ func csvKernel() {
 	}
 
 	Label("chunk")
-	text := load(Mem{Base: src})
-	lineBytes := text.equal(lf).or(text.equal(cr))
-	sepBytes := text.equal(delimiter).or(lineBytes)
-	line, sep, quotes := lineBytes.bits(), sepBytes.bits(), text.equal(quote).bits()
+	line, sep, quotes := v.classify(Mem{Base: src})
 	odd := after(line, lastLine)
 	ANDQ(line, odd)
 	ORQ(quotes, odd)
@@ -132,7 +119,7 @@ func csvKernel() {
 	JNZ(LabelRef("general"))
 
 	Comment("No quote, CRLF or blank line: write End over each separator.")
-	sepBytes.or(text).store(Mem{Base: dst})
+	v.storePlain(Mem{Base: dst})
 	carry(line, lastLine)
 	carry(sep, lastSep)
 	finish("plain", line, sep, nil)
@@ -188,30 +175,14 @@ func csvKernel() {
 	ORQ(quotes, keep)
 	NOTQ(keep)
 	ORQ(opens, keep)
-	text.or(expand(sep))
+	v.markEnds(sep)
 	TESTQ(empty, empty)
 	JZ(LabelRef("squeeze"))
 	ORQ(empty, keep)
-	marks := expand(empty)
-	for _, v := range marks {
-		VPADDB(v, v, v) // 0xFF to 0xFE
-	}
-	text.or(marks)
+	v.markEmpty(empty)
 
 	Label("squeeze")
-	text.store(blended)
-	out, rest, base := clone(dst), clone(keep), GP64()
-	LEAQ(squeeze, base)
-	for i := range 8 {
-		eight, bits := XMM(), GP64()
-		MOVBLZX(rest.As8(), bits.As32())
-		SHRQ(U8(8), rest)
-		VMOVQ(blended.Offset(8*i), eight)
-		VPSHUFB(Mem{Base: base, Index: bits, Scale: 8}, eight, eight)
-		VMOVQ(eight, Mem{Base: out})
-		POPCNTL(bits.As32(), bits.As32())
-		ADDQ(bits, out)
-	}
+	v.storeKept(dst, keep)
 	finish("general", line, sep, keep)
 
 	Label("done")

@@ -12,12 +12,14 @@ import (
 )
 
 func main() {
-	kernel := flag.String("kernel", "", "csv or ends")
+	kernel := flag.String("kernel", "", "the name of the kernel")
 	flag.Parse()
 	ConstraintExpr("!purego")
 	switch *kernel {
 	case "csv":
 		csvKernel()
+	case "sift":
+		siftKernel()
 	case "ends":
 		endsKernel()
 	default:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
 )
@@ -18,7 +20,18 @@ type rowEnd = [3]int32
 const endsRoom = 1024
 
 type kernel struct {
+	scan func(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
 	ends [endsRoom + 65]rowEnd // the last chunk may end 64 rows, and writes one more
+}
+
+func newKernel() kernel {
+	switch {
+	case row.HasAVX2() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2:
+		return kernel{scan: scanAVX512}
+	case row.HasAVX2():
+		return kernel{scan: scanAVX2}
+	}
+	return kernel{}
 }
 
 // scanAVX2 encodes size bytes of src, a positive multiple of 64 that starts a
@@ -29,17 +42,19 @@ type kernel struct {
 //go:noescape
 func scanAVX2(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
 
+// scanAVX512 does the same, twice as fast where there are quotes.
+//
+//go:noescape
+func scanAVX512(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
+
 // scanVector adds rows from pos on to b, and returns where it stopped: near the
 // end of src, or before a row that scanRow must judge.
 func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int {
-	width := int32(p.Width)
-	// Rows are rarely looked at again unless they start as these do.
-	suspect := [2]byte{byteOrderMark[0], byteOrderMark[0]}
-	if len(p.Header) > 0 {
-		suspect[1] = p.Header[0]
+	if p.scan == nil {
+		return p.scanPlain(b, src, pos)
 	}
 	// A stop wastes the rest of the kernel's rows, so it starts with few.
-	for room := 16; row.HasAVX2(); room = min(4*room, endsRoom) {
+	for room := 16; ; room = min(4*room, endsRoom) {
 		size := (len(src) - pos - 1) &^ 63
 		if size <= 0 {
 			break
@@ -47,24 +62,40 @@ func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int {
 		base := len(b.Data)
 		b.Data = slices.Grow(b.Data, size+64)
 		out := b.Data[base:cap(b.Data)]
-		filled := scanAVX2(&out[0], &src[pos], size, uint64(p.Delimiter), &p.ends[0], room)
+		filled := p.scan(&out[0], &src[pos], size, uint64(p.Delimiter), &p.ends[0], room)
 		ends := p.ends[:filled/int(unsafe.Sizeof(rowEnd{}))]
 
-		var last rowEnd
-		offsets, marks := b.Offsets, b.Marks
-		for _, end := range ends {
-			r := out[last[0]:end[0]]
-			if end[2]-last[2] != width || r[0] == suspect[0] || r[0] == suspect[1] && p.IsHeader(r) {
-				room = endsRoom + 65
-				break
-			}
-			offsets, marks = append(offsets, int32(base)+end[0]), append(marks, int32(pos)+end[1])
-			last = end
+		n := p.regular(out, ends)
+		offsets, marks := extend(&b.Offsets, n), extend(&b.Marks, n)
+		for i := range offsets {
+			offsets[i], marks[i] = int32(base)+ends[i][0], int32(pos)+ends[i][1]
 		}
-		b.Data, b.Offsets, b.Marks = b.Data[:base+int(last[0])], offsets, marks
-		if pos += int(last[1]); len(ends) < room {
+		if n > 0 {
+			b.Data, pos = b.Data[:offsets[n-1]], int(marks[n-1])
+		}
+		if n < max(room, len(ends)) {
 			break
 		}
 	}
 	return pos
+}
+
+// regular returns how many of the kernel's rows come before one that has another
+// width or may be a header.
+func (p *parser) regular(out []byte, ends []rowEnd) int {
+	width, start, cells := int32(p.Width), int32(0), int32(0)
+	for i := range ends {
+		end := &ends[i]
+		if cells += width; end[2] != cells || p.suspect[out[start]] && p.mayBeHeader(out[start:end[0]]) {
+			return i
+		}
+		start = end[0]
+	}
+	return len(ends)
+}
+
+// extend lengthens *list by n, and returns the new part.
+func extend(list *[]int32, n int) []int32 {
+	*list = slices.Grow(*list, n)[:len(*list)+n]
+	return (*list)[len(*list)-n:]
 }

@@ -573,3 +573,204 @@ done:
 	MOVQ DX, ret+48(FP)
 	VZEROUPPER
 	RET
+
+// func scanAVX512(dst *byte, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, BMI, CMOV, PCLMULQDQ, POPCNT
+TEXT ·scanAVX512(SB), NOSPLIT, $88-56
+	MOVQ         $0x00000000, 16(SP)
+	MOVQ         $0x00000000, 24(SP)
+	MOVQ         $0x00000000, 32(SP)
+	MOVQ         $0x00000000, 40(SP)
+	MOVQ         $0x00000000, 64(SP)
+	MOVQ         $0x00000001, (SP)
+	MOVQ         $0x00000001, 8(SP)
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         AX, 80(SP)
+	MOVQ         CX, 72(SP)
+	MOVQ         size+16(FP), DX
+	ADDQ         CX, DX
+	MOVQ         DX, 48(SP)
+	MOVQ         ends+32(FP), DX
+	MOVQ         room+40(FP), BX
+	IMUL3Q       $0x0c, BX, BX
+	ADDQ         DX, BX
+	MOVQ         BX, 56(SP)
+	MOVQ         delimiter+24(FP), BX
+	VPBROADCASTB BX, Z0
+	MOVQ         $0x0000000a, BX
+	VPBROADCASTB BX, Z1
+	MOVQ         $0x0000000d, BX
+	VPBROADCASTB BX, Z2
+	MOVQ         $0x00000022, BX
+	VPBROADCASTB BX, Z3
+	MOVQ         $0x000000ff, BX
+	VPBROADCASTB BX, Z4
+	MOVQ         $0x000000fe, BX
+	VPBROADCASTB BX, Z5
+
+chunk:
+	VMOVDQU64 (CX), Z6
+	VPCMPEQB  Z6, Z1, K1
+	VPCMPEQB  Z6, Z2, K2
+	KORQ      K2, K1, K1
+	VPCMPEQB  Z6, Z0, K2
+	KORQ      K1, K2, K2
+	KMOVQ     K1, BX
+	KMOVQ     K2, SI
+	VPCMPEQB  Z6, Z3, K1
+	KMOVQ     K1, DI
+	LEAQ      (BX)(BX*1), R8
+	ORQ       (SP), R8
+	ANDQ      BX, R8
+	ORQ       DI, R8
+	ORQ       40(SP), R8
+	JNZ       general
+
+	// No quote, CRLF or blank line: write End over each separator.
+	VMOVDQU8  Z4, K2, Z6
+	VMOVDQU64 Z6, (AX)
+	MOVQ      BX, DI
+	SHRQ      $0x3f, DI
+	MOVQ      DI, (SP)
+	MOVQ      SI, DI
+	SHRQ      $0x3f, DI
+	MOVQ      DI, 8(SP)
+
+plain_row:
+	BLSMSKQ BX, DI
+	POPCNTQ DI, R8
+	LEAQ    (CX)(R8*1), R9
+	SUBQ    72(SP), R9
+	MOVL    R9, 4(DX)
+	ADDQ    AX, R8
+	SUBQ    80(SP), R8
+	MOVL    R8, (DX)
+	ANDQ    SI, DI
+	POPCNTQ DI, DI
+	ADDQ    64(SP), DI
+	MOVL    DI, 8(DX)
+	LEAQ    12(DX), R9
+	BLSRQ   BX, BX
+	CMOVQCC R9, DX
+	JNZ     plain_row
+	POPCNTQ SI, SI
+	ADDQ    SI, 64(SP)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	CMPQ    DX, 56(SP)
+	JCC     done
+	CMPQ    CX, 48(SP)
+	JCS     chunk
+	JMP     done
+
+general:
+	// A carry-less multiply by all ones marks from each opening quote up to its closing one.
+	VMOVQ      DI, X7
+	VPCMPEQB   X7, X7, X8
+	VPCLMULQDQ $0x00, X8, X7, X7
+	VMOVQ      X7, R8
+	XORQ       32(SP), R8
+	ANDNQ      BX, R8, BX
+	ANDNQ      SI, R8, SI
+	MOVQ       DI, R9
+	ANDQ       R8, R9
+	ANDNQ      DI, R8, R10
+	SARQ       $0x3f, R8
+	MOVQ       R8, 32(SP)
+
+	// A quote opens only at a cell's start or as the second of a pair, and closes only before those.
+	LEAQ  (R10)(R10*1), R11
+	ORQ   16(SP), R11
+	MOVQ  R10, R12
+	SHRQ  $0x3f, R12
+	MOVQ  R12, 16(SP)
+	ORQ   16(SP), R8
+	MOVQ  R8, 40(SP)
+	LEAQ  (SI)(SI*1), R8
+	ORQ   8(SP), R8
+	MOVQ  SI, R12
+	SHRQ  $0x3f, R12
+	MOVQ  R12, 8(SP)
+	ANDQ  R9, R8
+	XORQ  R8, R9
+	ANDNQ R11, SI, R11
+	CMPQ  R11, R9
+	JNE   done
+
+	// The closing quote of an empty string stays, to become Empty.
+	LEAQ  (R8)(R8*1), R11
+	ORQ   24(SP), R11
+	SHRQ  $0x3f, R8
+	MOVQ  R8, 24(SP)
+	ANDQ  R10, R11
+	XORL  R8, R8
+	CMPB  64(CX), $0x22
+	SETEQ R8
+	SHLQ  $0x3f, R8
+	MOVQ  DI, R10
+	SHRQ  $0x01, R10
+	ORQ   R8, R10
+	ANDNQ R11, R10, R11
+
+	// Drop the other quotes, and each line end that follows one.
+	LEAQ     (BX)(BX*1), R8
+	ORQ      (SP), R8
+	MOVQ     BX, R10
+	SHRQ     $0x3f, R10
+	MOVQ     R10, (SP)
+	ANDQ     BX, R8
+	XORQ     R8, BX
+	XORQ     R8, SI
+	ORQ      DI, R8
+	NOTQ     R8
+	ORQ      R9, R8
+	KMOVQ    SI, K1
+	VMOVDQU8 Z4, K1, Z6
+	TESTQ    R11, R11
+	JZ       squeeze
+	ORQ      R11, R8
+	KMOVQ    R11, K1
+	VMOVDQU8 Z5, K1, Z6
+
+squeeze:
+	KMOVQ       R8, K1
+	VPCOMPRESSB Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+
+general_row:
+	BLSMSKQ BX, DI
+	POPCNTQ DI, R9
+	LEAQ    (CX)(R9*1), R9
+	SUBQ    72(SP), R9
+	MOVL    R9, 4(DX)
+	MOVQ    R8, R9
+	ANDQ    DI, R9
+	POPCNTQ R9, R9
+	ADDQ    AX, R9
+	SUBQ    80(SP), R9
+	MOVL    R9, (DX)
+	ANDQ    SI, DI
+	POPCNTQ DI, DI
+	ADDQ    64(SP), DI
+	MOVL    DI, 8(DX)
+	LEAQ    12(DX), R9
+	BLSRQ   BX, BX
+	CMOVQCC R9, DX
+	JNZ     general_row
+	POPCNTQ SI, SI
+	ADDQ    SI, 64(SP)
+	POPCNTQ R8, R8
+	ADDQ    R8, AX
+	ADDQ    $0x40, CX
+	CMPQ    DX, 56(SP)
+	JCC     done
+	CMPQ    CX, 48(SP)
+	JCS     chunk
+
+done:
+	MOVQ ends+32(FP), AX
+	SUBQ AX, DX
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET

@@ -6,5 +6,6 @@ import "github.com/keydiff/keydiff/internal/feed"
 
 type kernel struct{}
 
-// scanVector leaves every row to scanRow.
-func (kernel) scanVector(_ *feed.Block, _ []byte, pos int) int { return pos }
+func newKernel() kernel { return kernel{} }
+
+func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int { return p.scanPlain(b, src, pos) }

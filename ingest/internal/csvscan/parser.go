@@ -19,10 +19,22 @@ const byteOrderMark = "\uFEFF"
 type parser struct {
 	text.Layout
 	kernel
+	// suspect holds the bytes that a second header can start with.
+	suspect [256]bool
 }
 
 // New returns a parser for one goroutine.
-func New(l text.Layout) text.Parser { return &parser{Layout: l} }
+func New(l text.Layout) text.Parser {
+	p := &parser{Layout: l, kernel: newKernel()}
+	if len(l.Header) > 0 {
+		p.suspect[l.Header[0]], p.suspect[byteOrderMark[0]] = true, true
+	}
+	return p
+}
+
+func (p *parser) mayBeHeader(r []byte) bool {
+	return p.IsHeader(r) || bytes.HasPrefix(r, []byte(byteOrderMark))
+}
 
 func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	if len(b.Offsets) == 0 {

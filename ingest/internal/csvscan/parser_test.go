@@ -107,10 +107,11 @@ func randomCSV(r *rand.Rand, width int) string {
 
 func TestAgreesWithReferenceAtEverySplit(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
+	for i := range 240 {
 		width := 1 + r.IntN(4)
 		src := randomCSV(r, width)
-		scantest.EverySplit(t, src, input(width, 0, nil).NewParser, func(got []string, err error) { agree(t, src, width, got, err) })
+		kernels := csvscan.Kernels(text.Layout{Delimiter: ',', Width: width})
+		scantest.EverySplit(t, src, kernels[i%len(kernels)], func(got []string, err error) { agree(t, src, width, got, err) })
 	}
 }
 
@@ -121,8 +122,10 @@ func FuzzScanner(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src string, width uint8, size uint16) {
 		w := int(1 + width%4)
-		got, err := scantest.Rows(t, text.Stream(input(w, int(size), nil), strings.NewReader(src)), 2)
-		agree(t, src, w, got, err)
+		for _, kernel := range csvscan.Kernels(text.Layout{Delimiter: ',', Width: w}) {
+			got, err := scantest.Rows(t, text.Stream(text.Input{NewParser: kernel, BlockSize: int(size)}, strings.NewReader(src)), 2)
+			agree(t, src, w, got, err)
+		}
 	})
 }
 

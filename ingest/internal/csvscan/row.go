@@ -32,7 +32,11 @@ func ParseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, stray bool, err error) {
 	r = dst
 	for i := 0; ; {
-		r, i = copyPlain(r, src, i, delimiter)
+		if i > 0 && i+1 < len(src) && src[i] == delimiter && src[i+1] == '"' {
+			r, i = append(r, row.End), i+1
+		} else {
+			r, i = copyPlain(r, src, i, delimiter)
+		}
 		switch {
 		case i == len(src):
 			if !last || i == 0 {
@@ -48,15 +52,13 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 
 		open, before := i, len(r)
 		for {
-			length := bytes.IndexByte(src[i+1:], '"')
-			if length < 0 {
+			if r, i = copyQuoted(r, src, i+1); i == len(src) {
 				if last {
 					err = &text.SyntaxError{Offset: open, Err: errUnclosed}
 				}
 				return dst, 0, stray, err
 			}
-			r = append(r, src[i+1:i+1+length]...)
-			if i += length + 2; i == len(src) || src[i] != '"' {
+			if i++; i == len(src) || src[i] != '"' {
 				break
 			}
 			r = append(r, '"')
@@ -68,6 +70,26 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 			return dst, 0, stray, &text.SyntaxError{Offset: open, Err: errAfterQuote}
 		}
 	}
+}
+
+// copyQuoted appends src from i up to the next quote. It looks at 16 bytes with
+// no branch on where the quote is, since most cells end within them.
+func copyQuoted(r row.Row, src []byte, i int) (row.Row, int) {
+	if n := len(r); i+16 <= len(src) && n+16 <= cap(r) {
+		from := (*[16]byte)(src[i:])
+		low, high := row.Matches(binary.LittleEndian.Uint64(from[:8]), '"'), row.Matches(binary.LittleEndian.Uint64(from[8:]), '"')
+		if low|high != 0 {
+			*(*[16]byte)(r[n : n+16]) = *from
+			first := bits.TrailingZeros64(low)
+			taken := (first + bits.TrailingZeros64(high)&-(first>>6)) / 8
+			return r[:n+taken], i + taken
+		}
+	}
+	length := bytes.IndexByte(src[i:], '"')
+	if length < 0 {
+		return r, len(src)
+	}
+	return append(r, src[i:i+length]...), i + length
 }
 
 // copyPlain appends src from i up to the next quote or line end, with End for

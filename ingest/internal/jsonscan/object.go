@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/row"
@@ -22,13 +23,15 @@ var (
 // them takes the place of parsing and looking up keys.
 type lead struct {
 	text        string
-	words, mask [2]uint64 // the first 16 bytes of text
+	words, mask [reach / 8]uint64 // the start of text
 	column      *column
 }
 
 func (l *lead) set(text []byte, c *column) {
-	var padded, mask [16]byte
-	copy(mask[:copy(padded[:], text)], "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
+	var padded, mask [reach]byte
+	for i := range copy(padded[:], text) {
+		mask[i] = 0xFF
+	}
 	for i := range l.words {
 		l.words[i], l.mask[i] = binary.LittleEndian.Uint64(padded[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
 	}
@@ -55,38 +58,36 @@ type scanner struct {
 	// noted, if set, is told when a column has its first value of some kind.
 	noted func(*column)
 
-	first lead
-	stamp uint64
-	key   []byte
+	first   lead
+	stamp   uint64
+	ordered int
+	key     []byte
 }
 
 // object appends the cells of the object that starts src, in their own order.
 // It returns the bytes used and, if the columns came in order from the first
 // with no gap, their number. The object must end within limit bytes.
 func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, ordered int, err error) {
-	s.stamp++
-	r = dst
+	s.stamp, s.ordered = s.stamp+1, 0
+	r = slices.Grow(dst, limit+2*reach) // no cell is longer than its member
 	for l, i := &s.first, 0; ; {
+		var size int
+		if l, i, size = s.predicted(l, r[:cap(r)], len(r), src, i, limit); i >= limit {
+			return r, 0, 0, errUnclosed
+		}
+		r = r[:size]
 		c := l.column
-		if c != nil && i+16 <= len(src) &&
-			binary.LittleEndian.Uint64(src[i:])&l.mask[0] == l.words[0] &&
-			binary.LittleEndian.Uint64(src[i+8:])&l.mask[1] == l.words[1] &&
-			(len(l.text) <= 16 || i+len(l.text) <= len(src) && string(src[i:i+len(l.text)]) == l.text) {
+		if i > 0 && src[i] == '}' {
+			return r, i + 1, s.ordered, nil
+		} else if c != nil && i+len(l.text) <= len(src) && string(src[i:i+len(l.text)]) == l.text {
 			i += len(l.text)
-		} else if i > 0 && src[i] == '}' {
-			return r, i + 1, ordered, nil
 		} else if c, i, err = s.learn(l, src[:limit], i); c == nil {
-			return r, i, ordered, err
+			return r, i, s.ordered, err
 		}
 		if c.stamp == s.stamp {
 			return r, 0, 0, fmt.Errorf("the key %q is repeated", c.name)
 		}
-		if c.index == ordered {
-			ordered++
-		} else {
-			ordered = -1
-		}
-		c.stamp, c.start = s.stamp, len(r)
+		s.begin(c, len(r))
 
 		var kind Kinds
 		if r, i, kind, err = s.value(r, src, i); i >= limit {
@@ -94,13 +95,23 @@ func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, orde
 		} else if err != nil {
 			return r, 0, 0, fmt.Errorf("key %q: %w", c.name, err)
 		}
-		if kind&^c.kinds != 0 && s.noted != nil {
-			c.kinds |= kind
-			s.noted(c)
+		if kind&^c.kinds != 0 {
+			if c.kinds |= kind; s.noted != nil {
+				s.noted(c)
+			}
 		}
 		r = append(r, row.End)
 		c.end, l = len(r), &c.next
 	}
+}
+
+// begin notes that c's cell starts at the given offset.
+func (s *scanner) begin(c *column, at int) {
+	next := s.ordered + 1
+	if c.index != s.ordered {
+		next = -1
+	}
+	s.ordered, c.stamp, c.start = next, s.stamp, at
 }
 
 // learn parses the lead at line[i] into l, and returns its column and end. At the

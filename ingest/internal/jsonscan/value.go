@@ -87,14 +87,6 @@ func numberEnd(src []byte, start int) int {
 }
 
 func digitsEnd(src []byte, i int) int {
-	const ones = 0x0101010101010101
-	for ; i+8 <= len(src); i += 8 {
-		// A carry out of one byte spoils only those after it.
-		x := binary.LittleEndian.Uint64(src[i:]) ^ '0'*ones
-		if others := (x + (0x80-10)*ones | x) & (0x80 * ones); others != 0 {
-			return i + bits.TrailingZeros64(others)/8
-		}
-	}
 	for i < len(src) && src[i]-'0' < 10 {
 		i++
 	}
@@ -138,9 +130,8 @@ func nestedEnd(src []byte, i int) int {
 func appendString(dst, src []byte, i int) ([]byte, int, error) {
 	for {
 		for ; i+8 <= len(src); i += 8 {
-			word := binary.LittleEndian.Uint64(src[i:])
-			dst = binary.LittleEndian.AppendUint64(dst, word)
-			if stops := row.Matches(word, '"') | row.Matches(word, '\\'); stops != 0 {
+			dst = binary.LittleEndian.AppendUint64(dst, word(src[i:]))
+			if stops := stringStops(word(src[i:])); stops != 0 {
 				taken := bits.TrailingZeros64(stops) / 8
 				dst, i = dst[:len(dst)-8+taken], i+taken
 				break

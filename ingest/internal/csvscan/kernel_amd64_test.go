@@ -1,0 +1,24 @@
+//go:build !purego
+
+package csvscan
+
+import (
+	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// Kernels returns a maker of parsers for each kernel that this CPU can run.
+func Kernels(l text.Layout) (makers []func() text.Parser) {
+	kernels := []kernel{newKernel(), {}}
+	if row.HasAVX2() {
+		kernels = append(kernels, kernel{scan: scanAVX2})
+	}
+	for i := range kernels {
+		makers = append(makers, func() text.Parser {
+			p := New(l).(*parser)
+			p.scan = kernels[i].scan
+			return p
+		})
+	}
+	return makers
+}

@@ -1,0 +1,7 @@
+//go:build purego || !amd64
+
+package text
+
+import "github.com/keydiff/keydiff/internal/row"
+
+func valid(text []byte) bool { return row.Valid(text) }
