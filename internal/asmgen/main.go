@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	kernel := flag.String("kernel", "", "the name of the kernel")
+	kernel := flag.String("kernel", "", "the kernel to write")
 	flag.Parse()
 	ConstraintExpr("!purego")
 	switch *kernel {
@@ -22,6 +22,10 @@ func main() {
 		siftKernel()
 	case "ends":
 		endsKernel()
+	case "weave":
+		weaveKernel()
+	case "snappy":
+		snappyKernel()
 	default:
 		log.Fatalf("unknown kernel %q", *kernel)
 	}

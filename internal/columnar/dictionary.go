@@ -26,7 +26,10 @@ func (d *dictionaries) cells(dictionary arrow.ArrayData) func() (*Cells, error) 
 	get := d.recent[dictionary]
 	if get == nil {
 		if get = d.older[dictionary]; get == nil {
-			get = sync.OnceValues(func() (*Cells, error) { return All(d.format(dictionary), dictionary.Len()) })
+			get = sync.OnceValues(func() (*Cells, error) {
+				all := new(Cells)
+				return all, all.All(d.format(dictionary), dictionary.Len())
+			})
 		}
 		if d.recent == nil {
 			d.recent = map[arrow.ArrayData]func() (*Cells, error){}

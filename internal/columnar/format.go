@@ -1,8 +1,10 @@
 package columnar
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -50,8 +52,8 @@ func (d *dictionaries) format(data arrow.ArrayData) Filler {
 		case "arrow.uuid":
 			return binary(data, t, value.AppendUUID)
 		case "arrow.bool8":
-			v := values[int8](data, 1)
-			return masked(data, truths(func(r int) bool { return v[r] != 0 }))
+			v := values[uint8](data, 1)
+			return masked(data, truths(func(r int) uint8 { return min(v[r], 1) }))
 		}
 	}
 	switch t := t.(type) {
@@ -155,24 +157,34 @@ func each(data arrow.ArrayData, write func(dst []byte, r int) ([]byte, error)) F
 	}
 }
 
-// All formats the n cells of a dictionary.
-func All(f Filler, n int) (*Cells, error) {
-	var all, part Cells
-	all.Spans = make([]Span, 0, min(n, 1<<20))
+// All replaces c with the n cells of a dictionary.
+func (c *Cells) All(f Filler, n int) error {
+	c.own, c.Spans = c.own[:0], slices.Grow(c.Spans[:0], min(n, 1<<20))
+	var part Cells
 	var rows []int
-	for len(all.Spans) < n {
-		rows = Count(rows, len(all.Spans), min(n-len(all.Spans), step(1)))
+	for len(c.Spans) < n {
+		rows = Count(rows, len(c.Spans), min(n-len(c.Spans), step(1)))
 		if err := fill(f, &part, rows); err != nil {
-			return nil, fmt.Errorf("in its dictionary: %s", err.Error())
+			return fmt.Errorf("in its dictionary: %w", unplaced(err))
 		}
-		for i, s := range part.Spans {
-			all.Spans = append(all.Spans, Span(len(all.Data))<<32|Span(uint32(s)))
-			all.Data = append(all.Data, part.Cell(i)...)
+		from, to := len(part.Data), 0
+		for _, s := range part.Spans {
+			if s.size() > 0 {
+				from, to = min(from, s.start()), max(to, s.start()+s.size())
+			}
 		}
-		if len(all.Data) > math.MaxInt32-stride {
-			return nil, fmt.Errorf("its dictionary is larger than 2 GiB")
+		if len(c.own)+to-from > math.MaxInt32-stride {
+			return errors.New("its dictionary is larger than 2 GiB")
 		}
+		for _, s := range part.Spans {
+			if s.size() > 0 {
+				s += Span(len(c.own)-from) << 32
+			}
+			c.Spans = append(c.Spans, s)
+		}
+		c.own = append(c.own, part.Data[min(from, to):to]...)
 	}
-	all.Data = append(all.Data, make([]byte, stride)...)
-	return &all, nil
+	c.Data = append(c.own, make([]byte, stride)...)
+	c.own = c.Data
+	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"github.com/keydiff/keydiff/internal/row"
 )
 
+//go:generate go run -C ../asmgen . -kernel weave -pkg columnar -out ../columnar/kernel_amd64.s
+
 // weave appends up to n rows to b, and returns how many. It starts no row, and
 // ends no long cell, past limit.
 func weave(b *feed.Block, lanes []lane, n, limit int) int {

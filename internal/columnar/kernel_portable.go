@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package columnar
 
 func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {

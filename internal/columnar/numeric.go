@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/keydiff/keydiff/internal/value"
 )
@@ -21,8 +20,10 @@ func (c *Cells) slots(n int) ([]byte, []Span) {
 	return c.Data, c.Resize(n)
 }
 
-// put returns a Filler of fixed-width values. It is small enough to be inlined,
-// which makes the call of write a direct one.
+// put returns a Filler of fixed-width values. Like others that return a hot loop,
+// it is not inlined: the compiler would then inline nothing into the loop.
+//
+//go:noinline
 func put[T any](v []T, write func(*value.Slot, T) int) Filler {
 	return func(c *Cells, rows []int) error {
 		data, spans := c.slots(len(rows))
@@ -48,7 +49,7 @@ func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
 	switch t.ID() {
 	case arrow.BOOL:
 		bits, offset := buffer(data, 1), data.Offset()
-		return truths(func(r int) bool { return bitutil.BitIsSet(bits, offset+r) })
+		return truths(func(r int) uint8 { return bits[uint(offset+r)/8] >> (uint(offset+r) % 8) })
 	case arrow.INT8:
 		return integers[int8](data)
 	case arrow.INT16:
@@ -75,16 +76,15 @@ func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
 	return func(*Cells, []int) error { return fmt.Errorf("the type %s is not supported", t) }
 }
 
-func truths(isTrue func(r int) bool) Filler {
+// truths returns a Filler of booleans, each of which bit gives as 0 or 1.
+//
+//go:noinline
+func truths(bit func(r int) uint8) Filler {
 	words := append([]byte("falsetrue"), make([]byte, stride)...)
 	return func(c *Cells, rows []int) error {
-		spans := c.Resize(len(rows))
+		spans, table := c.Resize(len(rows)), [2]Span{SpanOf(0, len("false")), SpanOf(len("false"), len("true"))}
 		for i, r := range rows {
-			s := SpanOf(0, len("false"))
-			if isTrue(r) {
-				s = SpanOf(len("false"), len("true"))
-			}
-			spans[i] = s
+			spans[i] = table[bit(r)&1]
 		}
 		c.Data = words
 		return nil

@@ -16,6 +16,8 @@ type locator func(c *columnar.Cells, rows []int) (from, to int)
 
 // prefixed locates values that each follow their size. It goes back no further
 // than the first row of its last call.
+//
+//go:noinline
 func prefixed(page []byte) locator {
 	type mark struct{ row, at int }
 	var first, next mark

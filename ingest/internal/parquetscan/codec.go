@@ -23,15 +23,11 @@ type codecs struct {
 	zstd *zstd.Decoder
 }
 
-// decompress reports whether src gives exactly dst.
+// decompress reports whether src gives exactly dst. Both have slack.
 func (c *codecs) decompress(codec format.CompressionCodec, dst, src []byte) bool {
 	switch codec {
 	case format.Snappy:
-		if n, err := snappy.DecodedLen(src); err != nil || n != len(dst) {
-			return false
-		}
-		_, err := snappy.Decode(dst, src)
-		return err == nil
+		return unsnap(dst, src)
 	case format.Gzip:
 		return c.gzip.Reset(bytes.NewReader(src)) == nil && readExactly(&c.gzip, dst)
 	case format.Brotli:
@@ -47,6 +43,14 @@ func (c *codecs) decompress(codec format.CompressionCodec, dst, src []byte) bool
 		return hadoopLZ4(dst, src) || rawLZ4(dst, src)
 	}
 	return rawLZ4(dst, src)
+}
+
+func unsnapPortable(dst, src []byte) bool {
+	if n, err := snappy.DecodedLen(src); err != nil || n != len(dst) {
+		return false
+	}
+	_, err := snappy.Decode(dst, src)
+	return err == nil
 }
 
 func readExactly(r io.Reader, dst []byte) bool {

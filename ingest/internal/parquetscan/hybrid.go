@@ -62,9 +62,21 @@ func (h *hybrid) lookUp(spans []columnar.Span, rows []int, table []columnar.Span
 	}
 }
 
+// unpack is lookUp within one bit-packed run.
 func unpack(spans []columnar.Span, rows []int, first int, packed []byte, width uint, table []columnar.Span) {
-	mask := uint64(1)<<width - 1
-	for i, r := range rows[:len(spans)] {
+	mask, i := uint64(1)<<width-1, 0
+	if rows[len(rows)-1]-rows[0] < len(rows) && width <= 14 {
+		// The rows are neighbours, and one word holds four of their values.
+		width &= 15
+		for bit := uint(rows[0]-first) * width; i+4 <= len(spans); i, bit = i+4, bit+4*width {
+			w, out := binary.LittleEndian.Uint64(packed[bit/8:bit/8+8])>>(bit%8), spans[i:i+4]
+			x := w >> width
+			y := x >> width
+			out[0], out[1], out[2], out[3] = table[w&mask], table[x&mask], table[y&mask], table[y>>width&mask]
+		}
+	}
+	for ; i < len(spans); i++ {
+		r := rows[i]
 		bit := uint(r-first) * width
 		spans[i] = table[binary.LittleEndian.Uint64(packed[bit/8:bit/8+8])>>(bit%8)&mask]
 	}

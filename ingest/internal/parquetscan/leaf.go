@@ -16,7 +16,7 @@ type leaf struct {
 	*node
 	pages
 	entries    int64
-	dictionary *columnar.Cells
+	dictionary columnar.Cells
 
 	// The current page has the entries from from to upto.
 	from, upto int
@@ -34,7 +34,7 @@ type leaf struct {
 func (l *leaf) open(m *chunkMeta) {
 	l.codec, l.at, l.entries = m.Codec, chunkStart(m), m.NumValues
 	l.to = l.at + m.TotalCompressedSize
-	l.dictionary, l.from, l.upto, l.entry = nil, 0, 0, 0
+	l.dictionary.Spans, l.from, l.upto, l.entry = l.dictionary.Spans[:0], 0, 0, 0
 }
 
 // seek loads the page that has an entry, without reading those before it.
@@ -60,7 +60,7 @@ func (l *leaf) seek(entry int) error {
 func (l *leaf) readDictionary() error {
 	page, err := l.load()
 	if err == nil {
-		l.dictionary, err = columnar.All(l.plain(page), int(l.header.DictionaryPageHeader.V.NumValues))
+		err = l.dictionary.All(l.plain(page), int(l.header.DictionaryPageHeader.V.NumValues))
 	}
 	return err
 }

@@ -14,9 +14,9 @@ import (
 const (
 	maxPageSize   = 1 << 30
 	maxHeaderSize = 16 << 20
-	// slack is the capacity that a page has beyond its end, for loads of whole
-	// words.
-	slack = 64
+	// slack is the capacity that a page has beyond its end, so that words and
+	// vectors can be moved whole.
+	slack = 128
 )
 
 // loader reads pages. The columns of a cursor share it.

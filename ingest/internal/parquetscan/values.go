@@ -32,14 +32,11 @@ func (l *leaf) decode(encoding format.Encoding, page []byte, n int) (f columnar.
 	case encoding == format.Plain:
 		return l.plain(page), nil
 	case encoding == format.PlainDictionary, encoding == format.RLEDictionary:
-		if l.dictionary == nil {
-			return nil, damaged("a dictionary is missing")
-		}
-		return lookUp(&hybrid{data: page[1:], width: uint(page[0])}, l.dictionary), nil
+		return lookUp(&hybrid{data: page[1:], width: uint(page[0])}, &l.dictionary), nil
 	case encoding == format.RLE && l.physical == format.Boolean:
 		runs, _ := cutPrefixed(page)
-		words, err := columnar.All(l.plain([]byte{0b10}), 2)
-		return lookUp(runsOf(runs, 1), words), err
+		words := new(columnar.Cells)
+		return lookUp(runsOf(runs, 1), words), words.All(l.plain([]byte{0b10}), 2)
 	case encoding == format.ByteStreamSplit && l.size > 0:
 		d.raw, err = new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(d.raw, page, l.size)
 		f = l.plain(d.raw)

@@ -1,0 +1,21 @@
+//go:build !purego
+
+package columnar
+
+import (
+	"unsafe"
+
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+// weaveAVX2 is weavePortable for n > 0 rows of width > 0 lanes.
+//
+//go:noescape
+func weaveAVX2(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int
+
+func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
+	if !row.HasAVX2() || len(lanes) == 0 {
+		return weavePortable(dst, at, limit, lanes, ends)
+	}
+	return weaveAVX2(&dst[0], at, limit, (*byte)(unsafe.Pointer(&lanes[0])), len(lanes), &ends[0], len(ends))
+}
