@@ -1,0 +1,126 @@
+// Package sqlserver reads a table or query from SQL Server. It shares its code
+// with the other database sources, but has never run against a real server.
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	mssql "github.com/microsoft/go-mssqldb"
+
+	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/database/reading"
+	"github.com/keydiff/keydiff/internal/database/sqldriver"
+	"github.com/keydiff/keydiff/internal/value"
+)
+
+// Options has the fields Query, SinceColumn and Overlap, which are as the
+// command's flags of those names. The zero value reads a whole table.
+type Options = reading.Options
+
+// Open starts a snapshot of a URL such as "sqlserver://user@host?database=db#dbo.people".
+// The source can be read once, and releasing it closes the connection.
+func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
+	address, err := database.ParseAddress(url, "sqlserver")
+	if err != nil {
+		return nil, err
+	}
+	connector, err := mssql.NewConnector(address.URL.String())
+	if err != nil { // its own text may quote the URL
+		return nil, errors.New("the SQL Server URL has a bad parameter")
+	}
+	name := "sqlserver://" + address.URL.Host + address.URL.Path + "?database=" + address.URL.Query().Get("database")
+	return reading.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
+		base, err := sqldriver.Connect(ctx, connector, readingOf)
+		return conn{base}, err
+	}}, o)
+}
+
+type conn struct{ *sqldriver.Conn }
+
+func (conn) Quote(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }
+
+func (conn) TimeLiteral(_ database.Column, t time.Time) string {
+	return "CAST('" + database.Stamp(t) + "' AS datetime2)"
+}
+
+func (conn) Now() string { return "SYSUTCDATETIME()" }
+
+func (c conn) Resolve(_ context.Context, table string) (string, error) {
+	return database.QuoteTable(c, table)
+}
+
+// Snapshot holds off writers where the database does not allow snapshots: under
+// READ COMMITTED a scan can miss a row that moves, which would be a delete.
+func (c conn) Snapshot(ctx context.Context) error {
+	allowed, err := database.One(ctx, c, "SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()")
+	if err != nil {
+		return err
+	}
+	level := sql.LevelSerializable
+	if allowed == "1" {
+		level = sql.LevelSnapshot
+	}
+	return c.Begin(ctx, driver.TxOptions{Isolation: driver.IsolationLevel(level)})
+}
+
+// Describe does not wrap the query, as a subquery may have no WITH or ORDER BY.
+func (c conn) Describe(ctx context.Context, query string) ([]database.Column, error) {
+	return c.Columns(ctx, "SET FMTONLY ON;\n"+query+"\n; SET FMTONLY OFF")
+}
+
+func (c conn) Identify(ctx context.Context) (database.Identity, error) {
+	instance, err := database.One(ctx, c, "SELECT CONCAT(@@SERVERNAME, '/', DB_NAME())")
+	return database.Identity{Instance: instance}, err
+}
+
+func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
+	r := sqldriver.Reading{Column: database.Text(name)}
+	switch t.Name {
+	case "TINYINT", "SMALLINT", "INT":
+		r.Type = arrow.PrimitiveTypes.Int32
+	case "BIGINT":
+		r.Type = arrow.PrimitiveTypes.Int64
+	case "BIT":
+		r.Type = arrow.FixedWidthTypes.Boolean
+	case "REAL":
+		r.Type = arrow.PrimitiveTypes.Float32
+	case "FLOAT":
+		r.Type = arrow.PrimitiveTypes.Float64
+	case "DECIMAL":
+		r.Column = database.Decimal(name, t.Precision, t.Scale)
+	case "MONEY", "SMALLMONEY":
+		r.Column = database.Decimal(name, 19, 4)
+	case "DATE":
+		r.Type = arrow.FixedWidthTypes.Date32
+	case "TIME":
+		r.Type = arrow.FixedWidthTypes.Time64ns
+	case "SMALLDATETIME", "DATETIME", "DATETIME2", "DATETIMEOFFSET":
+		r.Column = database.Timestamp(name, t.Scale, t.Name == "DATETIMEOFFSET")
+	case "BINARY", "VARBINARY", "IMAGE", "GEOGRAPHY", "GEOMETRY", "HIERARCHYID":
+		r.Type = arrow.BinaryTypes.Binary
+	case "UNIQUEIDENTIFIER":
+		r.Column, r.Bytes = database.Marked(name, value.UUID), appendGUID
+	case "CHAR", "NCHAR":
+		r.Padded = true
+	}
+	return r
+}
+
+// appendGUID undoes the server's order, in which the first three groups are
+// little-endian.
+func appendGUID(dst, raw []byte) []byte {
+	var id [16]byte
+	copy(id[:], raw)
+	slices.Reverse(id[:4])
+	slices.Reverse(id[4:6])
+	slices.Reverse(id[6:8])
+	return value.AppendUUID(dst, id[:])
+}

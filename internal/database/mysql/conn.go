@@ -1,0 +1,168 @@
+// Package mysql connects to MySQL and MariaDB.
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/database/sqldriver"
+	"github.com/keydiff/keydiff/internal/database/writing"
+)
+
+// settings make the server refuse what it would otherwise cut, keep a 0 in an
+// AUTO_INCREMENT column, read backslashes as appendLiteral writes them, and wait
+// for a reader that is busy.
+const settings = `SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',
+	sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_notes = 1, autocommit = 1, net_write_timeout = 3600`
+
+// Server reads a URL. Its parameters are the driver's, and "socket".
+func Server(spec string) (database.Server[writing.Session], error) {
+	var server database.Server[writing.Session]
+	address, err := database.ParseAddress(spec, "mysql", "mariadb")
+	if err != nil {
+		return server, err
+	}
+	config, err := configure(address)
+	if err != nil {
+		return server, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return server, err
+	}
+	server.Name, server.Table = "mysql://"+config.Addr+"/"+config.DBName, address.Table
+	server.Connect = func(ctx context.Context) (writing.Session, error) {
+		base, err := sqldriver.Connect(ctx, connector, readingOf)
+		if err != nil {
+			return nil, err
+		}
+		c := &conn{Conn: base}
+		if err := c.Exec(ctx, settings); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		return c, nil
+	}
+	return server, nil
+}
+
+func configure(address database.Address) (*mysql.Config, error) {
+	u, query := address.URL, address.URL.Query()
+	user, socket := cmp.Or(u.User.Username(), query.Get("user")), query.Get("socket")
+	password, _ := u.User.Password()
+	password = cmp.Or(password, query.Get("password"), os.Getenv("MYSQL_PWD"))
+	for _, own := range []string{"user", "password", "socket", "parseTime", "charset", "collation", "multiStatements", "allowAllFiles"} {
+		query.Del(own)
+	}
+	query.Set("tinyInt1IsBool", "false") // which would read 2 as true
+	if !query.Has("tls") && socket == "" {
+		query.Set("tls", "preferred")
+	}
+	network := "tcp(" + address.HostPort("3306") + ")"
+	config, err := mysql.ParseDSN(network + "/?" + query.Encode())
+	if err != nil {
+		return nil, fmt.Errorf("the MySQL URL has a bad parameter: %w", err)
+	}
+	if socket != "" {
+		config.Net, config.Addr = "unix", socket
+	}
+	config.User, config.Passwd, config.DBName = user, password, strings.TrimPrefix(u.Path, "/")
+	config.Timeout = cmp.Or(config.Timeout, database.ConnectTimeout)
+	config.ClientFoundRows = true // so that an update that changes nothing still counts
+	config.MaxAllowedPacket = 0   // the server's
+	config.Logger = &mysql.NopLogger{}
+	return config, nil
+}
+
+type conn struct {
+	*sqldriver.Conn
+	plan *writing.Plan
+	// staging is set once the connection has its temporary table.
+	staging   bool
+	statement []byte
+}
+
+func (*conn) Quote(name string) string { return database.Enclose("`", name) }
+
+func literal(text string) string { return string(appendLiteral(nil, []byte(text))) }
+
+func appendLiteral(dst, text []byte) []byte {
+	dst = append(dst, '\'')
+	for _, b := range text {
+		if b == '\'' || b == '\\' {
+			dst = append(dst, b)
+		}
+		dst = append(dst, b)
+	}
+	return append(dst, '\'')
+}
+
+func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return literal(database.Stamp(t)) }
+
+func (*conn) Now() string { return "now(6)" }
+
+func (c *conn) Resolve(_ context.Context, table string) (string, error) { return c.Quote(table), nil }
+
+func (c *conn) Exec(ctx context.Context, statement string) error {
+	_, err := c.exec(ctx, statement)
+	return err
+}
+
+func (c *conn) exec(ctx context.Context, statement string) (affected int64, err error) {
+	result, err := c.Driver().(driver.ExecerContext).ExecContext(ctx, statement, nil)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (c *conn) Snapshot(ctx context.Context) error {
+	if err := c.Exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"); err != nil {
+		return err
+	}
+	return c.Exec(ctx, "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT")
+}
+
+func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, error) {
+	return c.Columns(ctx, "SELECT * FROM "+database.Subquery(query)+" q LIMIT 0")
+}
+
+func (c *conn) Identify(ctx context.Context) (database.Identity, error) {
+	instance, err := database.One(ctx, c, "SELECT concat(@@hostname, ':', @@port, '/', coalesce(database(), ''), ' server ', @@server_id)")
+	return database.Identity{Instance: instance}, err
+}
+
+func (*conn) Classify(err error) writing.Fault {
+	failure, ok := errors.AsType[*mysql.MySQLError](err)
+	switch {
+	case errors.Is(err, mysql.ErrPktTooLarge):
+		return writing.Rejected
+	case !ok && (writing.Disconnected(err) || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)):
+		return writing.Transient
+	case !ok:
+		return writing.Fatal
+	// Too many clients, a shutdown, a lock timeout, a deadlock, or being killed.
+	case slices.Contains([]uint16{1040, 1053, 1205, 1213, 1317, 1927}, failure.Number):
+		return writing.Transient
+	// Bad data, a constraint or a trigger's SIGNAL, and the same without a state
+	// of their own: a row too large, without a partition, or failing a check.
+	case slices.Contains([]string{"22", "23", "44", "45"}, string(failure.SQLState[:2])),
+		slices.Contains([]uint16{1118, 1526, 1644, 3819}, failure.Number), altered(failure.Number):
+		return writing.Rejected
+	}
+	return writing.Fatal
+}
+
+// altered reports whether a warning or error means that a value did not fit.
+func altered(code uint16) bool {
+	return slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406}, code)
+}

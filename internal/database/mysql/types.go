@@ -1,0 +1,130 @@
+package mysql
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/database/sqldriver"
+	"github.com/keydiff/keydiff/internal/value"
+)
+
+func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
+	r := sqldriver.Reading{Column: database.Text(name)}
+	switch t.Name {
+	case "TINYINT", "UNSIGNED TINYINT", "SMALLINT", "YEAR":
+		r.Type = arrow.PrimitiveTypes.Int16
+	case "UNSIGNED SMALLINT", "MEDIUMINT", "UNSIGNED MEDIUMINT", "INT":
+		r.Type = arrow.PrimitiveTypes.Int32
+	case "UNSIGNED INT", "BIGINT":
+		r.Type = arrow.PrimitiveTypes.Int64
+	case "UNSIGNED BIGINT":
+		r.Type = arrow.PrimitiveTypes.Uint64
+	case "BIT":
+		r.Type, r.Bytes = arrow.PrimitiveTypes.Uint64, appendBits
+	case "FLOAT":
+		r.Type = arrow.PrimitiveTypes.Float32
+	case "DOUBLE":
+		r.Type = arrow.PrimitiveTypes.Float64
+	case "DECIMAL":
+		r.Column, r.Bytes = database.Decimal(name, t.Precision, t.Scale), appendUnfilled
+	case "DATE":
+		r.Type = arrow.FixedWidthTypes.Date32
+	case "DATETIME", "TIMESTAMP":
+		r.Column = database.Timestamp(name, 6, t.Name == "TIMESTAMP")
+	case "TIME": // which may be negative, or longer than a day
+		r.Column = database.Marked(name, value.Time)
+	case "JSON":
+		r.Column = database.Marked(name, value.JSON)
+	case "BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "VECTOR":
+		r.Type = arrow.BinaryTypes.Binary
+	}
+	return r
+}
+
+func appendBits(dst, raw []byte) []byte {
+	var n uint64
+	for _, b := range raw {
+		n = n<<8 | uint64(b)
+	}
+	return strconv.AppendUint(dst, n, 10)
+}
+
+// appendUnfilled drops the zeros that ZEROFILL puts before a decimal.
+func appendUnfilled(dst, text []byte) []byte {
+	for len(text) > 1 && text[0] == '0' && text[1] != '.' {
+		text = text[1:]
+	}
+	return append(dst, text...)
+}
+
+// limit adds to a column what writing it needs. Length and scale are the
+// catalog's, or -1.
+func limit(c *database.Column, base string, length, scale int) {
+	c.Scaled, c.Scale = scale >= 0 && c.Kind() != value.Int, scale
+	switch base {
+	case "char", "varchar":
+		c.Length, c.Padded = length, base == "char"
+	case "binary":
+		c.Adapt = requiring("would be padded or cut", func(form []byte) bool { return len(form) == len(`\x`)+2*length })
+	case "tinyint", "bit":
+		if c.Declared == "tinyint(1)" || c.Declared == "bit(1)" {
+			c.Type, c.Bit = arrow.FixedWidthTypes.Boolean, true
+		}
+	case "decimal", "float", "double":
+		c.Adapt = requiring("is not a finite number", func(form []byte) bool { return form[len(form)-1] <= '9' })
+	case "year":
+		c.Adapt = requiring("is not a year of four digits", func(form []byte) bool { return len(form) == 4 || string(form) == "0" })
+	case "timestamp":
+		c.Adapt = func(form []byte) ([]byte, error) { return bytes.TrimSuffix(form, []byte{'Z'}), nil }
+	case "enum": // which would also take another letter case, or a position
+		members := "," + strings.TrimSuffix(strings.TrimPrefix(c.Declared, "enum("), ")") + ","
+		c.Adapt = requiring("is not one of its values", func(form []byte) bool { return strings.Contains(members, ","+literal(string(form))+",") })
+	case "uuid":
+		c.Field = value.Field(c.Name, value.UUID)
+	case "set", "inet4", "inet6":
+		c.Opaque = true
+	}
+}
+
+func requiring(complaint string, ok func(form []byte) bool) func([]byte) ([]byte, error) {
+	return func(form []byte) ([]byte, error) {
+		if !ok(form) {
+			return nil, errors.New(complaint)
+		}
+		return form, nil
+	}
+}
+
+// declare returns the type of a new column, and whether an index on it needs a
+// length.
+func declare(f arrow.Field) (declared string, long bool) {
+	if precision, scale, ok := database.DecimalSize(f); ok && precision <= 65 && scale <= 30 {
+		return fmt.Sprintf("DECIMAL(%d, %d)", precision, scale), false
+	}
+	switch value.KindOf(f) {
+	case value.Int:
+		if database.Is(f, arrow.UINT64) {
+			return "BIGINT UNSIGNED", false
+		}
+		return "BIGINT", false
+	case value.Float:
+		return "DOUBLE", false
+	case value.Bool:
+		return "BOOLEAN", false
+	case value.Date:
+		return "DATE", false
+	case value.Timestamp, value.TimestampTZ: // TIMESTAMP ends in 2038
+		return "DATETIME(6)", false
+	case value.Time:
+		return "TIME(6)", false
+	case value.Binary:
+		return "LONGBLOB", true
+	}
+	return "LONGTEXT", true
+}

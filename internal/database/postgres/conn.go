@@ -1,0 +1,176 @@
+// Package postgres connects to PostgreSQL.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/database/writing"
+)
+
+// settings fix the spelling of values for one transaction, which a pooler such
+// as PgBouncer respects.
+const settings = `SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = iso_8601; SET LOCAL TimeZone = 'UTC';
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL jit = off`
+
+// Server reads a URL, filling its gaps as libpq does from PG* variables and the
+// password file.
+func Server(spec string) (database.Server[writing.Session], error) {
+	var server database.Server[writing.Session]
+	address, err := database.ParseAddress(spec, "postgres", "postgresql")
+	if err != nil {
+		return server, err
+	}
+	base, _, _ := strings.Cut(spec, "#")
+	config, err := pgconn.ParseConfig(base)
+	if err != nil { // its own text quotes the URL
+		return server, fmt.Errorf("the PostgreSQL URL has a bad parameter: %w", cmp.Or(errors.Unwrap(err), errors.New("check its host, port and options")))
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, database.ConnectTimeout)
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "keydiff")
+
+	server.Name = "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + cmp.Or(config.Database, config.User)
+	if path := config.RuntimeParams["search_path"]; path != "" {
+		server.Name += "?search_path=" + path
+	}
+	server.Table = address.Table
+	server.Connect = func(ctx context.Context) (writing.Session, error) {
+		pg, err := pgconn.ConnectConfig(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		return &conn{pg: pg, name: server.Name}, nil
+	}
+	return server, nil
+}
+
+type conn struct {
+	pg   *pgconn.PgConn
+	name string
+	plan *writing.Plan
+	// arrays are reused from one statement to the next.
+	arrays [][]byte
+}
+
+func (*conn) Quote(name string) string { return database.Enclose(`"`, name) }
+
+func literal(text string) string {
+	return "E" + database.Enclose("'", strings.ReplaceAll(text, `\`, `\\`))
+}
+
+func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return literal(database.Stamp(t)) }
+
+// Now is not now(), which is from just before the snapshot.
+func (*conn) Now() string { return "statement_timestamp()" }
+
+func (c *conn) Exec(ctx context.Context, statement string) error {
+	return c.pg.Exec(ctx, statement).Close()
+}
+
+// Resolve takes the name as it is spelt, or in lower case if only that exists.
+func (c *conn) Resolve(ctx context.Context, table string) (string, error) {
+	exact, err := database.QuoteTable(c, table)
+	if lower := strings.ToLower(exact); err == nil && lower != exact {
+		return database.One(ctx, c, fmt.Sprintf("SELECT CASE WHEN to_regclass(%s) IS NULL AND to_regclass(%s) IS NOT NULL THEN %[2]s ELSE %[1]s END",
+			literal(exact), literal(lower)))
+	}
+	return exact, err
+}
+
+func (c *conn) Snapshot(ctx context.Context) error {
+	// A scan that joined another halfway would give a key's rows in another order.
+	return c.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL synchronize_seqscans = off; "+settings)
+}
+
+func (c *conn) Identify(ctx context.Context) (database.Identity, error) {
+	id := database.Identity{Instance: c.name}
+	all, err := database.All(ctx, c, `SELECT concat(host(inet_server_addr()), ':', current_setting('port'), '/', current_database()),
+		has_function_privilege('pg_control_system()', 'execute')`)
+	if err != nil {
+		return id, err
+	}
+	// Behind one URL there may be several servers, and behind several one address.
+	if id.Instance += " at " + all[0][0]; all[0][1] != "t" {
+		return id, nil
+	}
+	// An idle primary's insert position may be past all that it will send, so
+	// this takes what is flushed.
+	all, err = database.All(ctx, c, `SELECT concat(system_identifier, '/', current_database()),
+		CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END - '0/0' FROM pg_control_system()`)
+	if err != nil {
+		return id, err
+	}
+	id.Log = all[0][0]
+	id.Offset, err = strconv.ParseUint(all[0][1], 10, 64)
+	return id, err
+}
+
+func (c *conn) Query(ctx context.Context, query string) (database.Rows, error) {
+	return c.query(ctx, query, nil), nil
+}
+
+// query takes its arguments in binary form.
+func (c *conn) query(ctx context.Context, query string, arguments [][]byte) *rows {
+	ctx, cancel := context.WithCancel(ctx)
+	return &rows{result: c.pg.ExecParams(ctx, query, arguments, nil, []int16{1}, nil), cancel: cancel}
+}
+
+type rows struct {
+	result *pgconn.ResultReader
+	cancel context.CancelFunc
+}
+
+func (r *rows) Next() ([][]byte, error) {
+	if r.result.NextRow() {
+		return r.result.Values(), nil
+	}
+	_, err := r.result.Close()
+	return nil, cmp.Or(err, io.EOF)
+}
+
+func (r *rows) Close() error {
+	r.cancel() // or closing would read all the rest
+	_, err := r.result.Close()
+	return err
+}
+
+func (c *conn) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return c.pg.Close(ctx)
+}
+
+func (*conn) Classify(err error) writing.Fault {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		if writing.Disconnected(err) || pgconn.SafeToRetry(err) {
+			return writing.Transient
+		}
+		return writing.Fatal
+	}
+	switch code := failure.Code; {
+	// Bad data, a constraint, a view's check, a size limit, or a trigger's RAISE.
+	case hasClass(code, "22", "23", "44", "54", "P0"):
+		return writing.Rejected
+	// The connection, a deadlock, a shutdown, too many clients or a lock timeout.
+	case hasClass(code, "08", "40", "57P", "53300", "55P03"):
+		return writing.Transient
+	}
+	return writing.Fatal
+}
+
+func hasClass(code string, classes ...string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(code, class) })
+}

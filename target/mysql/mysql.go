@@ -1,0 +1,26 @@
+// Package mysql keeps a MySQL or MariaDB table equal to a source.
+package mysql
+
+import (
+	"github.com/keydiff/keydiff/internal/database/mysql"
+	"github.com/keydiff/keydiff/internal/database/writing"
+)
+
+// Options has the fields Rename, which maps a source's columns to the table's,
+// and HashColumn, which names the column that keeps each key's digest.
+type Options = writing.Options
+
+// Target is an engine.ReadableTarget that commits each batch in a transaction.
+// Its Close method disconnects, and discards whatever is not committed.
+type Target = writing.Target
+
+// New returns the target for a URL such as "mysql://user@host/db#people".
+// It connects when the engine opens it, and creates a missing table with the
+// first batch.
+func New(url string, o Options) (*Target, error) {
+	server, err := mysql.Server(url)
+	if err != nil {
+		return nil, err
+	}
+	return writing.New(server, o)
+}
