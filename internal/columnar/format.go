@@ -67,7 +67,7 @@ func (d *dictionaries) format(data arrow.ArrayData) Filler {
 	case *arrow.LargeStringType:
 		return text(data, values[int64](data, 1))
 	case *arrow.StringViewType:
-		return checked(binary(data, t, func(dst, raw []byte) []byte { return append(dst, raw...) }))
+		return viewedText(data)
 	case arrow.BinaryDataType, *arrow.FixedSizeBinaryType:
 		return binary(data, t, value.AppendBinary)
 	case *arrow.DictionaryType:

@@ -28,9 +28,7 @@ func weavePortable(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 			start, size := l.spans[r].start(), uint32(l.spans[r])
 			switch {
 			case size <= stride && start+stride <= len(l.data):
-				from, to := (*[stride]byte)(l.data[start:]), (*[stride]byte)(dst[at:])
-				*(*[stride / 2]byte)(to[:]) = [stride / 2]byte(from[:])
-				*(*[stride / 2]byte)(to[stride/2:]) = [stride / 2]byte(from[stride/2:])
+				copyStride(dst[at:], l.data[start:])
 			case size == emptySize:
 				dst[at], size = row.Empty, 1
 			case size == 0:
@@ -46,4 +44,12 @@ func weavePortable(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 		ends[r] = int32(at)
 	}
 	return len(ends)
+}
+
+// copyStride copies in halves, which the compiler does without a call.
+func copyStride(dst, src []byte) {
+	const half = stride / 2
+	from, to := (*[stride]byte)(src), (*[stride]byte)(dst)
+	*(*[half]byte)(to[:]) = [half]byte(from[:])
+	*(*[half]byte)(to[half:]) = [half]byte(from[half:])
 }

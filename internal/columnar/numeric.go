@@ -2,9 +2,7 @@ package columnar
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
-	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -91,62 +89,3 @@ func truths(bit func(r int) uint8) Filler {
 	}
 }
 
-func decimals(data arrow.ArrayData, t arrow.DecimalType) Filler {
-	raw, size, scale := buffer(data, 1), t.BitWidth()/8, int(t.GetScale())
-	var d Decimal
-	return each(data, func(dst []byte, r int) ([]byte, error) {
-		if scale < -maxScale || scale > maxScale {
-			return nil, fmt.Errorf("its scale is beyond %d", maxScale)
-		}
-		at := (data.Offset() + r) * size
-		v := raw[at : at+size]
-		if size == 4 {
-			return d.Append(dst, int64(*(*int32)(unsafe.Pointer(&v[0]))), scale), nil
-		}
-		low := unsafe.Slice((*int64)(unsafe.Pointer(&v[0])), size/8)
-		if !slices.ContainsFunc(low[1:], func(high int64) bool { return high != low[0]>>63 }) {
-			return d.Append(dst, low[0], scale), nil
-		}
-		d.raw = append(d.raw[:0], v...)
-		slices.Reverse(d.raw)
-		return d.AppendBigEndian(dst, d.raw, scale), nil
-	})
-}
-
-const maxScale = 1000
-
-// Decimal formats unscaled values, and keeps its buffers.
-type Decimal struct {
-	slot        value.Slot
-	big         big.Int
-	raw, digits []byte
-}
-
-// Append appends the form of a decimal.
-func (d *Decimal) Append(dst []byte, unscaled int64, scale int) []byte {
-	return value.AppendScaled(dst, d.slot[:d.slot.PutInt(unscaled)], scale)
-}
-
-// AppendBigEndian is Append for a value in two's complement of any size.
-func (d *Decimal) AppendBigEndian(dst, raw []byte, scale int) []byte {
-	sign := int8(raw[0]) >> 7
-	for len(raw) > 1 && int8(raw[0]) == sign && int8(raw[1])>>7 == sign {
-		raw = raw[1:]
-	}
-	if len(raw) <= 8 {
-		v := int64(sign)
-		for _, b := range raw {
-			v = v<<8 | int64(b)
-		}
-		return d.Append(dst, v, scale)
-	}
-	d.digits = d.digits[:0]
-	for _, b := range raw {
-		d.digits = append(d.digits, b^byte(sign))
-	}
-	if d.big.SetBytes(d.digits); sign < 0 {
-		d.big.Not(&d.big)
-	}
-	d.digits = d.big.Append(d.digits[:0], 10)
-	return value.AppendScaled(dst, d.digits, scale)
-}

@@ -3,6 +3,8 @@ package columnar
 import (
 	"errors"
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -23,13 +25,8 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 		if size > math.MaxInt32 {
 			return &CellError{Err: ErrTooLarge}
 		}
-		spans, faults := c.Resize(len(rows)), 0
-		for i, r := range rows {
-			start, end := int(offsets[r])-base, int(offsets[r+1])-base
-			spans[i] = SpanOf(start, end-start)
-			faults |= start | (end - start) | (size - end)
-		}
-		if faults < 0 || base+size > len(raw) {
+		spans := c.Resize(len(rows))
+		if !between(spans, offsets, rows) || base+size > len(raw) {
 			return errOffsets
 		}
 		c.Data = raw[base:]
@@ -38,13 +35,68 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 	}
 }
 
-// checked verifies the text of a Filler that lays its cells out in order.
-func checked(f Filler) Filler {
-	return func(c *Cells, rows []int) error {
-		if err := f(c, rows); err != nil {
-			return err
+// between sets spans, counted from the first, and reports whether the offsets
+// of rows ascend.
+func between[T int32 | int64](spans []Span, offsets []T, rows []int) bool {
+	base, faults := int(offsets[rows[0]]), 0
+	if len(rows) == rows[len(rows)-1]+1-rows[0] {
+		start := 0
+		for i, offset := range offsets[rows[0]+1:][:len(spans)] {
+			size := int(offset) - base - start
+			spans[i], faults = SpanOf(start, size), faults|size
+			start = int(offset) - base
 		}
-		return c.CheckText(0, len(c.own))
+		return faults >= 0
+	}
+	end := 0
+	for i, r := range rows {
+		start, size := int(offsets[r])-base, int(offsets[r+1]-offsets[r])
+		spans[i], faults, end = SpanOf(start, size), faults|size|(start-end), start+size
+	}
+	return faults >= 0
+}
+
+// viewedText returns a Filler of string views. It copies them, since they lie
+// in many buffers.
+//
+//go:noinline
+func viewedText(data arrow.ArrayData) Filler {
+	const inline = 12
+	views, valid := values[[4]uint32](data, 1), validityOf(data)
+	// A short view is its own text, so the views are source 0.
+	sources := [][]byte{unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(views))), 16*len(views))}
+	for i := 2; i < len(data.Buffers()); i++ {
+		sources = append(sources, buffer(data, i))
+	}
+	return func(c *Cells, rows []int) error {
+		c.own = slices.Grow(c.own[:0], (len(rows)+1)*stride)
+		text, spans, at := c.own[:cap(c.own)], c.Resize(len(rows)), 0
+		for i, r := range rows {
+			v := &views[r]
+			size, source, from := int(v[0]), int(v[2])+1, int(v[3])
+			if own := 16*r + 4; size <= inline {
+				source, from = 0, own
+			}
+			switch {
+			case valid.null(r):
+				spans[i] = 0
+				continue
+			case size <= stride && from+stride <= len(sources[source]):
+				copyStride(text[at:], sources[source][from:])
+			case size > row.MaxSize:
+				return &CellError{i, ErrTooLarge}
+			default:
+				text = slices.Grow(append(text[:at], sources[source][from:][:size]...), (len(rows)-i)*stride)
+				text = text[:cap(text)]
+			}
+			spans[i] = SpanOf(at, size)
+			if at += size; at >= enough {
+				c.Spans = spans[:i+1]
+				break
+			}
+		}
+		c.own, c.Data = text, text
+		return c.CheckText(0, at)
 	}
 }
 
@@ -56,9 +108,9 @@ func binary(data arrow.ArrayData, t arrow.DataType, write func(dst, raw []byte) 
 		raw := buffer(data, 1)
 		at = func(r int) []byte { return raw[(data.Offset()+r)*t.ByteWidth:][:t.ByteWidth] }
 	case *arrow.BinaryType:
-		at = between(buffer(data, 2), values[int32](data, 1))
+		at = sliced(buffer(data, 2), values[int32](data, 1))
 	case *arrow.LargeBinaryType:
-		at = between(buffer(data, 2), values[int64](data, 1))
+		at = sliced(buffer(data, 2), values[int64](data, 1))
 	default:
 		views, buffers := values[arrow.ViewHeader](data, 1), data.Buffers()[2:]
 		at = func(r int) []byte {
@@ -78,6 +130,6 @@ func binary(data arrow.ArrayData, t arrow.DataType, write func(dst, raw []byte) 
 	})
 }
 
-func between[T int32 | int64](raw []byte, offsets []T) func(int) []byte {
+func sliced[T int32 | int64](raw []byte, offsets []T) func(int) []byte {
 	return func(r int) []byte { return raw[offsets[r]:offsets[r+1]] }
 }

@@ -10,8 +10,8 @@ const (
 	secondsPerDay = 86400
 	billion       = 1_000_000_000
 
-	// firstDay and lastDay are 0000-03-01 and 9999-12-31, in days from 1970.
-	firstDay, lastDay = -719468, 2932896
+	// firstDay is 0000-03-01, in days from 1970.
+	firstDay = -719468
 	// daysPerEra is the length of 400 years, after which the calendar repeats.
 	daysPerEra = 146097
 )
@@ -47,22 +47,35 @@ func floorDiv(a, b int64) (quotient, rest int64) {
 	return quotient + rest>>63, rest + rest>>63&b
 }
 
-// pairs turns numbers below 100, in bytes at least two apart, into two digits
-// each. mask has 0x0F in those bytes.
-func pairs(x, mask uint64) uint64 {
-	tens := x * 103 >> 10 & mask
-	return x<<8 - tens*(10<<8-1)
-}
+// two returns the digits of v < 100, as eight lays them out.
+func two(v uint64) uint64 { return three(v) >> 8 }
+
+// From 1904 to 2099 the calendar repeats every four years.
+const cycleStart, cycleYear, cycleDays, cycles = -24107, 1904, 1461, 49
+
+// cycle has, for each day of four years, the year's place in them and then
+// "-MM-DD".
+var cycle = func() (table [cycleDays]uint64) {
+	for i := range table {
+		year, month, day := civil(uint32(cycleStart - firstDay + i))
+		table[i] = year - cycleYear | monthDay(month, day)<<8
+	}
+	return table
+}()
+
+func monthDay(month, day uint64) uint64 { return two(month)<<8 | two(day)<<32 | 0x30302D30302D }
 
 // PutDate writes the Date that is so many days after 1970-01-01.
 func (s *Slot) PutDate(days int64) int {
-	if days < firstDay || days > lastDay {
+	if uint64(days-cycleStart) >= cycles*cycleDays {
 		return s.putFarDate(days)
 	}
-	year, month, day := civil(uint32(days - firstDay))
-	d := pairs(year/100|year%100<<16|month<<32|day<<48, 0x000F000F000F000F) | zeros
-	s.word(0, d&0xFFFFFFFF|d>>32&0xFFFF<<40|'-'<<32|'-'<<56)
-	s.word(8, d>>48)
+	n := uint32(days - cycleStart)
+	entry := cycle[n%cycleDays]
+	year := cycleYear + 4*uint64(n/cycleDays) + entry&3
+	thousands := 1 + (1999-year)>>63
+	s.word(0, thousands|three(year-1000*thousands)<<8|zeros)
+	s.word(4, entry>>8)
 	return len("2024-01-31")
 }
 
@@ -78,7 +91,7 @@ func (s *Slot) putFarDate(days int64) int {
 	} else {
 		at = s.unsigned(at, y)
 	}
-	s.word(at, pairs(month<<8|day<<32, 0x0F00000F00)|0x30302D30302D)
+	s.word(at, monthDay(month, day))
 	return at + len("-01-31")
 }
 
@@ -105,7 +118,10 @@ func (s *Slot) PutTimestamp(seconds, nanos int64) int {
 	days, clock := floorDiv(seconds, secondsPerDay)
 	at := s.PutDate(days)
 	s[at&31] = ' '
-	return s.fraction(s.clock(at+1, uint32(clock)), uint64(nanos))
+	if at = s.clock(at+1, uint32(clock)); nanos == 0 {
+		return at
+	}
+	return s.fraction(at, uint64(nanos))
 }
 
 // PutTime writes a Time. Both parts have the same sign, and hours do not wrap.
@@ -121,8 +137,7 @@ func (s *Slot) PutTime(seconds, nanos int64) int {
 
 func (s *Slot) clock(at int, seconds uint32) int {
 	minutes, hours := seconds/60, seconds/3600
-	x := uint64(hours) | uint64(minutes-hours*60)<<24 | uint64(seconds-minutes*60)<<48
-	s.word(at, pairs(x, 0x000F00000F00000F)|0x30303A30303A3030)
+	s.word(at, two(uint64(hours))|two(uint64(minutes-hours*60))<<24|two(uint64(seconds-minutes*60))<<48|0x30303A30303A3030)
 	return at + len("09:05:00")
 }
 

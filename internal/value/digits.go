@@ -14,14 +14,21 @@ type Slot [64]byte
 
 const zeros = 0x3030303030303030
 
+// threes has the digits of each number below 1000, as eight lays them out. A
+// look-up has less latency than the multiplications that it replaces.
+var threes = func() (table [1024]uint32) {
+	for v := range uint32(1000) {
+		table[v] = v/100 | v/10%10<<8 | v%10<<16
+	}
+	return table
+}()
+
+func three(v uint64) uint64 { return uint64(threes[v&1023]) }
+
 // eight returns the digits of v < 1e8 as bytes from 0 to 9, the first lowest.
 func eight(v uint64) uint64 {
-	hi := v * 109951163 >> 40
-	x := hi | (v-hi*10000)<<32
-	t := x * 10486 >> 20 & 0x7F0000007F
-	x = x<<16 - t*(100<<16-1)
-	t = x * 103 >> 10 & 0x000F000F000F000F
-	return x<<8 - t*(10<<8-1)
+	millions, thousands := v*1125899907>>50, v*274877907>>38
+	return three(millions)>>8 | three(thousands-millions*1000)<<16 | three(v-thousands*1000)<<40
 }
 
 func (s *Slot) word(at int, w uint64) { binary.LittleEndian.PutUint64(s[at&31:], w) }
@@ -65,12 +72,13 @@ func (s *Slot) PutFloat64(v float64) int {
 		if n := int64(abs*million + 0.5); float64(n)/million == abs {
 			s[0] = '-'
 			at := int(math.Float64bits(v) >> 63)
-			if uint64(n) < 1e8*million {
-				at = s.short(at, eight(uint64(n)/million))
+			whole, thousandths := uint64(n)/million, uint64(n)/1000
+			if whole < 1e8 {
+				at = s.short(at, eight(whole))
 			} else {
-				at = s.unsigned(at, uint64(n)/million)
+				at = s.unsigned(at, whole)
 			}
-			places := eight(uint64(n)%million) >> 8
+			places := three(thousandths-whole*1000)<<8 | three(uint64(n)-thousandths*1000)<<32
 			s.word(at, places|zeros&^0xFF|'.')
 			return at + (bits.Len64(places)+7)>>3
 		}
@@ -79,7 +87,36 @@ func (s *Slot) PutFloat64(v float64) int {
 }
 
 // PutFloat32 writes the shortest digits that read back as v in 32 bits.
-func (s *Slot) PutFloat32(v float32) int { return s.putFloat(float64(v), 32) }
+func (s *Slot) PutFloat32(v float32) int {
+	// Here the distinct numbers are those of up to 6 digits.
+	abs, scale := math.Abs(float64(v)), 1e2
+	if abs < 1e3 {
+		scale = 1e3
+	}
+	if abs < 1e4 {
+		if near := float64(int32(abs*scale+0.5)) / scale; float32(near) == float32(abs) {
+			return s.PutFloat64(math.Copysign(near, float64(v)))
+		}
+	}
+	return s.putFloat(float64(v), 32)
+}
+
+// PutDecimal writes a Decimal with all the places of a scale from 1 to 8.
+func (s *Slot) PutDecimal(unscaled int64, scale int) int {
+	s[0] = '-'
+	at, abs := int(uint64(unscaled)>>63), magnitude(unscaled)
+	low, places := eight(abs%1e8), uint(8*scale)
+	if abs < 1e8 {
+		at = s.short(at, low<<places)
+	} else {
+		at = s.unsigned(at, abs/1e8)
+		s.word(at, low|zeros)
+		at += 8 - scale
+	}
+	s[at&31] = '.'
+	s.word(at+1, (low|zeros)>>(64-places))
+	return at + 1 + scale
+}
 
 func (s *Slot) putFloat(v float64, size int) int {
 	small, large := 1e-6, 1e21
