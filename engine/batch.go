@@ -5,6 +5,10 @@ import (
 	"encoding/hex"
 	"iter"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/row"
 )
 
@@ -34,7 +38,7 @@ type Row = row.Row
 // Digest identifies all the rows of a key under one set of columns and rules.
 type Digest struct {
 	fingerprint uint32
-	hi, lo      uint64
+	sum         shard.Sum
 }
 
 // AppendText appends the 41 characters that a target keeps: a fingerprint of
@@ -42,9 +46,21 @@ type Digest struct {
 func (d Digest) AppendText(dst []byte) ([]byte, error) {
 	var raw [20]byte
 	binary.BigEndian.PutUint32(raw[:], d.fingerprint)
-	binary.BigEndian.PutUint64(raw[4:], d.hi)
-	binary.BigEndian.PutUint64(raw[12:], d.lo)
+	binary.BigEndian.PutUint64(raw[4:], d.sum.Hi)
+	binary.BigEndian.PutUint64(raw[12:], d.sum.Lo)
 	return hex.AppendEncode(append(hex.AppendEncode(dst, raw[:4]), '-'), raw[4:]), nil
+}
+
+// parseDigest is the inverse of AppendText.
+func parseDigest(text []byte) (d Digest, ok bool) {
+	var raw [20]byte
+	if len(text) != 41 || text[8] != '-' {
+		return d, false
+	}
+	_, headErr := hex.Decode(raw[:4], text[:8])
+	_, tailErr := hex.Decode(raw[4:], text[9:])
+	be := binary.BigEndian
+	return Digest{be.Uint32(raw[:]), shard.Sum{Hi: be.Uint64(raw[4:]), Lo: be.Uint64(raw[12:])}}, headErr == nil && tailErr == nil
 }
 
 // String returns the text that AppendText appends.
@@ -62,7 +78,8 @@ type Change struct {
 	// longer uses comes earlier as a Deleted change with Respelled set.
 	Key       Row
 	Respelled bool
-	// Rows are all the rows of an added or changed key, in the source's order.
+	// Rows are all the rows of an added or changed key, in the source's order. There
+	// are none if the new side is a list.
 	Rows []Row
 	// Old are the rows that a changed or deleted key had, in Layout.OldSchema.
 	Old []Row
@@ -92,7 +109,7 @@ func (b *Batch) Rows() iter.Seq2[Op, Row] {
 					return
 				}
 			}
-			if c.Op != Deleted {
+			if len(c.Rows) > 0 {
 				continue
 			}
 			key := c.Key
@@ -103,9 +120,26 @@ func (b *Batch) Rows() iter.Seq2[Op, Row] {
 			for _, cell := range cells {
 				wide = row.AppendCell(wide, cell)
 			}
-			if !yield(Deleted, wide) {
+			if !yield(c.Op, wide) {
 				return
 			}
 		}
 	}
+}
+
+// Record returns Rows as an Arrow batch, which stays valid: OpColumn, and then
+// the source's columns with their types.
+func (b *Batch) Record() (arrow.RecordBatch, error) {
+	fields := append([]arrow.Field{{Name: OpColumn, Type: arrow.BinaryTypes.String}}, b.Layout.Schema.Fields()...)
+	for i := range fields[1:] {
+		fields[1+i].Nullable = true
+	}
+	return columnar.Decode(arrow.NewSchema(fields, nil), func(yield func(Row) bool) {
+		var wide Row
+		for op, r := range b.Rows() {
+			if wide = append(row.Append(wide[:0], op.String()), r...); !yield(wide) {
+				return
+			}
+		}
+	})
 }

@@ -34,6 +34,25 @@ type GuardError struct {
 
 func (e *GuardError) Error() string { return e.Reason + "; " + e.Remedy }
 
+// LockedError means that another run is writing a list.
+type LockedError struct{ Dir string }
+
+func (e *LockedError) Error() string {
+	return fmt.Sprintf("the hash list in %s is locked by another run; wait for that one to end", e.Dir)
+}
+
+// DamagedError means that a list is not as it was written.
+type DamagedError struct {
+	Dir string
+	Err error
+}
+
+func (e *DamagedError) Error() string {
+	return fmt.Sprintf("the hash list in %s is damaged: %v; restore the folder, or make the list again with sync --rebuild or snapshot --overwrite", e.Dir, e.Err)
+}
+
+func (e *DamagedError) Unwrap() error { return e.Err }
+
 // RejectedError ends a delivery in which the target took all but some keys.
 type RejectedError struct {
 	Count int64

@@ -1,5 +1,10 @@
 package engine
 
+import (
+	"context"
+	"time"
+)
+
 // Options configures a list and its runs. The zero value of every field is a
 // safe default, and a new list needs only Key.
 type Options struct {
@@ -12,6 +17,30 @@ type Options struct {
 	Columns, Ignore []string
 	// Rules says which cells count as equal.
 	Rules Rules
+
+	// Partial says that the source holds only some keys, each with all its rows.
+	// A key that it lacks is left as it is.
+	Partial bool
+	// Where keeps only the rows that match an expr-lang condition, and DeletedWhen
+	// drops those that match one. A key with no row left is deleted. A list
+	// remembers both; "true" and "false" undo them.
+	Where, DeletedWhen string
+	// Scope limits a run to the part of a target in which each of these columns
+	// has its value. A list remembers it.
+	Scope map[string]string
+	// FullEvery is the age at which the last full comparison makes the next run
+	// from an IncrementalSource a full one. The default is 24 hours, and a
+	// negative value is never.
+	FullEvery time.Duration
+	// Collapse delivers one record for each key, in which a cell with several
+	// values is their sorted list. Lists implies it, and names the columns that
+	// are always lists; the others must then have one value. A list remembers
+	// both for its target.
+	Collapse bool
+	Lists    []string
+	// HashColumn makes Diff read its old side as keys with their digests, which
+	// are in this column.
+	HashColumn string
 
 	// MaxDeletes is how many keys a run may delete, and how many rows it may
 	// lose in net: a count such as "500" or a share of the list such as "5%".
@@ -51,10 +80,10 @@ type Options struct {
 	// Workers is the size of the worker pool. The default is GOMAXPROCS.
 	Workers int
 	// Shards is the number of partitions of a new list, a power of two up to
-	// 65,536. The default is 256. Results do not depend on it.
+	// 4,096. The default is 256. Results do not depend on it.
 	Shards int
-	// Memory is the budget in bytes for keys and rows. What does not fit goes
-	// to TempDir. The default is half of the machine's or container's memory.
+	// Memory is the budget in bytes for a run, at least 64 MiB. What does not fit
+	// goes to TempDir. The default is half of the machine's or container's memory.
 	Memory int64
 	// TempDir holds private, unnamed files: the rows of a source that reads
 	// only once, and whatever outgrows Memory. The default is os.TempDir.
@@ -62,6 +91,13 @@ type Options struct {
 	// Progress, if set, is called a few times a second and after each committed
 	// batch, never concurrently.
 	Progress func(Progress)
+	// Inspect, if set, is called by Sync once the guards have passed and before
+	// anything is delivered, also in a DryRun. It may read the changes, which
+	// puts no key in doubt. An error ends the run.
+	Inspect func(context.Context, *Changes) error
+
+	// shares, if set, replaces what Memory would give.
+	shares *budget
 }
 
 // Rules change what is compared, never what is delivered. They apply to key

@@ -8,6 +8,10 @@ type Summary struct {
 	// them.
 	Rows    int64 `json:"rows"`
 	Skipped int64 `json:"skipped_rows"`
+	// Filtered of the Rows were left out by Where, DeletedWhen or Scope.
+	Filtered int64 `json:"filtered_rows"`
+	// Partial is set if only some keys were read. The others are not counted.
+	Partial bool `json:"partial"`
 
 	// These count keys.
 	Added     int64 `json:"added"`
@@ -77,13 +81,19 @@ type Status struct {
 	Columns []string `json:"columns"`
 	Ignore  []string `json:"ignore"`
 	// Types names the type of each column that is not compared as text.
-	Types   map[string]string `json:"types"`
-	Rules   Rules             `json:"rules"`
-	Target  string            `json:"target"`
-	Keys    int64             `json:"keys"`
-	Rows    int64             `json:"rows"`
-	InDoubt int64             `json:"in_doubt"`
-	Bytes   int64             `json:"bytes"`
+	Types  map[string]string `json:"types"`
+	Rules  Rules             `json:"rules"`
+	Target string            `json:"target"`
+	// Where, DeletedWhen and Scope are the remembered options of those names.
+	Where       string            `json:"where,omitempty"`
+	DeletedWhen string            `json:"deleted_when,omitempty"`
+	Scope       map[string]string `json:"scope,omitempty"`
+	Cutoffs     Cutoffs           `json:"cutoffs,omitzero"`
+
+	Keys    int64 `json:"keys"`
+	Rows    int64 `json:"rows"`
+	InDoubt int64 `json:"in_doubt"`
+	Bytes   int64 `json:"bytes"`
 	// Runs are the most recent runs, oldest first.
 	Runs []Run `json:"runs"`
 }

@@ -45,8 +45,13 @@ type Layout struct {
 	OldSchema *arrow.Schema
 	// Compared holds the positions of the compared columns in Schema.
 	Compared []int
-	// Rules are the rules in force, including those that the list remembers.
+	// Rules are the rules in force, including those that the list remembers. In a
+	// batch, Rules.Types has every column that is not compared as text.
 	Rules Rules
+	// Scope is Options.Scope, or the one that the list remembers.
+	Scope map[string]string
+	// Collapsed is set if each key has one record.
+	Collapsed bool
 }
 
 // TargetInfo is what a target says of itself.

@@ -73,9 +73,15 @@ func (s *Set) Add(members []Member) {
 }
 
 // Pick returns the positions of the prefixes that some member has, in dst if it
-// has room.
+// has room. A nil set has every key.
 func (s *Set) Pick(dst []int32, prefixes []uint32) []int32 {
 	dst = spill.Resize(dst, len(prefixes))
+	if s == nil {
+		for i := range dst {
+			dst[i] = int32(i)
+		}
+		return dst
+	}
 	n := 0
 	for i, prefix := range prefixes {
 		// This loop has no branch that depends on the data.

@@ -72,12 +72,9 @@ type Draft struct {
 }
 
 // Replace swaps the list for the partitions that write puts in a draft, and the
-// settings. Partitions that it leaves out are empty.
-func (s *Store) Replace(b shard.Bits, keyWidth int, settings any, write func(*Draft) error) (err error) {
+// settings that it returns. Partitions that it leaves out are empty.
+func (s *Store) Replace(b shard.Bits, keyWidth int, write func(*Draft) (settings any, err error)) error {
 	d := &Draft{manifest: manifest{Bits: b, KeyWidth: keyWidth}, directory: make([]place, b.Shards())}
-	if d.Settings, err = json.Marshal(settings); err != nil {
-		return err
-	}
 	newest, err := s.newestGeneration()
 	if err == nil && newest == 0 && !s.Exists() {
 		err = manifest{}.write(s.folder)
@@ -89,8 +86,9 @@ func (s *Store) Replace(b shard.Bits, keyWidth int, settings any, write func(*Dr
 	if d.file, err = s.folder.Open(baseName(d.Generation), disk.Create); err != nil {
 		return err
 	}
-	if err = write(d); err == nil {
-		err = d.finish(s.folder)
+	settings, err := write(d)
+	if err == nil {
+		err = d.finish(s.folder, settings)
 	}
 	if err = errors.Join(err, d.file.Close()); err != nil {
 		s.remove(func(generation int64) bool { return generation == d.Generation })
@@ -139,7 +137,18 @@ func (d *Draft) Put(partition int, p *shard.Partition) error {
 	return nil
 }
 
-func (d *Draft) finish(folder disk.Folder) error {
+// Keys returns the number of keys in the partitions that have been put.
+func (d *Draft) Keys() (keys int64) {
+	for _, p := range d.directory {
+		keys += int64(p.Keys)
+	}
+	return keys
+}
+
+func (d *Draft) finish(folder disk.Folder, settings any) (err error) {
+	if d.Settings, err = json.Marshal(settings); err != nil {
+		return err
+	}
 	raw := spill.Bytes(d.directory)
 	if _, err := d.file.WriteAt(raw, d.size.Load()); err != nil {
 		return err

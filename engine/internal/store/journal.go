@@ -43,14 +43,14 @@ func (f *Frame) Add(b shard.Bits, e *shard.Entry, s shard.Spellings) {
 func (f *Frame) Size() int { return f.size }
 
 // Append moves a frame's records to the journal, where they count from the next
-// Save. It returns the journal's size.
-func (s *Store) Append(f *Frame) (size int64, err error) {
+// Save.
+func (s *Store) Append(f *Frame) (err error) {
 	if f.size == 0 {
-		return s.written.Size, nil
+		return nil
 	}
 	if s.appender == nil {
 		if s.appender, err = s.folder.Open(journalName(s.Generation), os.O_RDWR); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	var headers []header
@@ -68,13 +68,13 @@ func (s *Store) Append(f *Frame) (size int64, err error) {
 		out, *records = append(out, *records...), (*records)[:0]
 		if len(out) >= 192<<10 || i == len(headers)-1 {
 			if _, err := s.appender.WriteAt(out, at); err != nil {
-				return 0, err
+				return err
 			}
 			at, out = at+int64(len(out)), out[:0]
 		}
 	}
 	f.size = 0
-	return s.written.Size, nil
+	return nil
 }
 
 // addFrame accounts for the frame that starts where the journal ends.

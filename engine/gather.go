@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/feed"
+)
+
+// wanted is the keys of a dump whose rows must be gathered.
+type wanted struct {
+	*dump
+	// all is set if every key is wanted, as an added one. No member is then kept.
+	all bool
+	// plainKeys is set if the dump spells its keys as they are compared.
+	plainKeys bool
+
+	mu      sync.Mutex
+	members []spill.Extent // by shard
+	// most is the members of the fullest shard, and sum that of all their digests.
+	most int
+	sum  shard.Sum
+}
+
+// wantedShard is the part of a wanted that one worker is finding.
+type wantedShard struct {
+	members []shard.Member
+	sum     shard.Sum
+}
+
+func (r *run) wantedOf(s side) *wanted {
+	d, ok := s.(*dump)
+	if !ok || !d.indexed {
+		return nil
+	}
+	return &wanted{dump: d, plainKeys: !d.binding.Rewrites(d.binding.Keys), members: make([]spill.Extent, r.bits.Shards())}
+}
+
+func (s *wantedShard) add(op Op, e *shard.Entry) {
+	s.members, s.sum = append(s.members, shard.Member{Hi: e.Hi, Lo: e.Lo, Tag: uint32(op)}), s.sum.Plus(e.Sum)
+}
+
+// put takes over the keys of shard i. A nil wanted has none.
+func (w *wanted) put(i int, s *wantedShard, log *spill.Log) (err error) {
+	if len(s.members) == 0 {
+		return nil
+	}
+	if !w.all {
+		w.members[i], err = log.Put(spill.Bytes(s.members))
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.most, w.sum = max(w.most, len(s.members)), w.sum.Plus(s.sum)
+	*s = wantedShard{members: s.members[:0]}
+	return err
+}
+
+// gather puts the rows of the differing keys in the change log, and checks that
+// they are the rows that were hashed.
+func (c *comparison) gather(ctx context.Context) error {
+	var total int64
+	for _, w := range []*wanted{c.oldRows, c.newRows} {
+		if w != nil && w.most > 0 {
+			total += int64(len(w.blocks)) * int64(c.bits.Shards()/c.groupSize(w))
+		}
+	}
+	return c.phase(ctx, PhaseGather, total, func(ctx context.Context, m *meter) error {
+		for _, w := range []*wanted{c.oldRows, c.newRows} {
+			if w == nil {
+				continue
+			}
+			if err := c.gatherSide(ctx, w, m); err != nil {
+				return err
+			}
+			w.freeRows()
+		}
+		return c.changes.settle(ctx)
+	})
+}
+
+// groupSize returns how many shards' members fit the budget at a time.
+func (c *comparison) groupSize(w *wanted) int {
+	n := c.bits.Shards()
+	for n > 1 && !w.all && int64(n)*shard.SetBytes(c.bits, w.most) > c.budget.set {
+		n /= 2
+	}
+	return n
+}
+
+func (c *comparison) gatherSide(ctx context.Context, w *wanted, m *meter) error {
+	const stride = 8 // blocks that a worker takes at a time
+	gatherers := make([]*gatherer, c.budget.workers)
+	for first, n := 0, c.groupSize(w); first < c.bits.Shards() && w.most > 0; first += n {
+		space := c.space(0)
+		set, err := c.fillSet(ctx, space, w, first, n)
+		if err != nil {
+			return err
+		}
+		err = c.share(ctx, len(gatherers), (len(w.blocks)+stride-1)/stride, func(id int) func(int) error {
+			if gatherers[id] == nil {
+				gatherers[id] = &gatherer{hasher: w.binding.Hasher(), out: c.changes.writer(id), old: w == c.oldRows, meter: m}
+				gatherers[id].keysOnly = w == c.oldRows && !c.options.OldRows
+			}
+			return func(i int) (err error) {
+				for at := i * stride; at < min((i+1)*stride, len(w.blocks)) && err == nil; at++ {
+					err = gatherers[id].gatherBlock(&w.blocks[at], at, set)
+				}
+				return err
+			}
+		})
+		space.Close()
+		if _, changed := errors.AsType[*digest.RowError](err); changed {
+			return w.changed()
+		} else if err != nil {
+			return err
+		}
+	}
+	var sum shard.Sum
+	for _, g := range gatherers {
+		if g != nil {
+			sum = sum.Plus(g.sum)
+		}
+	}
+	if sum != w.sum {
+		return w.changed()
+	}
+	return nil
+}
+
+func (d *dump) changed() error { return &InputError{Place: nameOf(d.src), Err: ErrSourceChanged} }
+
+// fillSet returns the members of n shards, or nil if all keys are wanted.
+func (c *comparison) fillSet(ctx context.Context, space *spill.Space, w *wanted, first, n int) (*shard.Set, error) {
+	if w.all {
+		return nil, nil
+	}
+	set, err := shard.NewSet(space, c.bits, first, n, w.most)
+	if err != nil {
+		return nil, err
+	}
+	return set, c.share(ctx, c.budget.workers, n, func(int) func(int) error {
+		var buf []byte
+		return func(i int) (err error) {
+			if buf, err = w.members[first+i].Read(buf); err == nil {
+				set.Add(spill.Values[shard.Member](buf))
+			}
+			return err
+		}
+	})
+}
+
+// gatherer is one worker's part in gathering the rows of one side.
+type gatherer struct {
+	hasher        *digest.Hasher
+	out           *changeWriter
+	meter         *meter
+	old, keysOnly bool
+	// sum is that of the hashes of the gathered rows.
+	sum shard.Sum
+
+	buf     []byte
+	picked  []int32
+	spans   []feed.Span
+	fetched feed.Block
+}
+
+func (g *gatherer) gatherBlock(b *indexedBlock, position int, set *shard.Set) error {
+	defer g.meter.done.Add(1)
+	prefixes, marks, err := b.read(&g.buf)
+	if err != nil {
+		return err
+	}
+	g.picked, g.spans = set.Pick(g.picked, prefixes), g.spans[:0]
+	if len(g.picked) == 0 {
+		return nil
+	}
+	for _, i := range g.picked {
+		g.spans = append(g.spans, feed.Span{Start: b.base + int64(marks[i]), End: b.base + int64(marks[i+1])})
+	}
+	if err := b.origin.Fetch(g.spans, &g.fetched); err != nil {
+		return err
+	}
+	entries, err := g.hasher.Hash(&g.fetched)
+	if err != nil {
+		return err
+	}
+	g.meter.rows.Add(int64(len(entries)))
+	for i := range entries {
+		r := record{op: Added, old: g.old, entry: entries[i]}
+		if set != nil {
+			r.op = Op(set.Tag(&r.entry))
+		}
+		if r.op == 0 || r.entry.Count == 0 {
+			continue // it shares only a prefix, or the filter drops it
+		}
+		if r.spellings = g.hasher.Spelling(i); !g.keysOnly {
+			r.row = g.fetched.Row(i)
+		}
+		g.sum = g.sum.Plus(r.entry.Sum)
+		if err := g.out.add(g.hasher.Key(i), uint64(position)<<32|uint64(i), &r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
