@@ -40,8 +40,8 @@ type Options struct {
 	// TempDir holds a private copy of a pipe or a compressed file whose format
 	// cannot be read in one pass. The default is os.TempDir.
 	TempDir string
-	// Workers limits the goroutines with which Open itself reads JSON Lines. The
-	// default is GOMAXPROCS.
+	// Workers limits the goroutines with which Open itself reads JSON Lines and
+	// the headers of parts. The default is GOMAXPROCS.
 	Workers int
 }
 
@@ -99,6 +99,7 @@ func (s settings) read(ctx context.Context, in *input) (dump, error) {
 		in.close()
 		return dump{}, fault(in.name, err)
 	}
+	in.head = nil // a stream has it by now, and a file is read again
 	return dump{Source: src, close: in.close, streamed: in.file == nil}, nil
 }
 

@@ -20,7 +20,7 @@ type jsonLines struct {
 	keys []jsonscan.Key
 }
 
-// namedSource is what every format's reader is.
+// namedSource is what package text returns.
 type namedSource interface {
 	feed.Source
 	feed.Namer

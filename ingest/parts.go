@@ -1,16 +1,16 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/alitto/pond/v2"
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/ingest/internal/concat"
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
-	"github.com/keydiff/keydiff/ingest/internal/reshape"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/row"
@@ -19,70 +19,44 @@ import (
 
 // part is one file of a dump.
 type part struct {
-	dump
-	path       string
+	path string
+	// open is nil for a stream, which is opened again when its turn comes, so
+	// that thousands of parts do not all hold buffers.
+	open *dump
+	size int64
+	own  *arrow.Schema
+	keys []jsonscan.Key // if it is JSON Lines
+
 	partitions []partition
 	// fields are the file's own columns, then those of its partitions.
 	fields []arrow.Field
 }
 
 // openParts reads a folder or glob as one table.
-func (s settings) openParts(ctx context.Context, path string) (_ dump, err error) {
+func (s settings) openParts(ctx context.Context, path string) (dump, error) {
 	files, err := Files(path)
 	if err != nil {
 		return dump{}, err
 	}
-	var parts []part
+	parts, err := s.inspectAll(ctx, path, files)
 	closeAll := func() {
 		for _, p := range parts {
-			p.close()
+			if p.open != nil {
+				p.open.close()
+			}
 		}
 	}
-	defer func() {
-		if err != nil {
-			closeAll()
-		}
-	}()
-	for _, file := range files {
-		d, err := s.openFile(ctx, file)
-		if errors.Is(err, errEmpty) || errors.Is(err, errNoKeys) {
-			continue // what Spark writes for a task with no rows
-		}
-		if err != nil {
-			return dump{}, err
-		}
-		if d.streamed {
-			d.close() // so that thousands of parts do not all hold buffers
-		}
-		parts = append(parts, newPart(d, file, partitions(path, file)))
+	var schema *arrow.Schema
+	if err == nil {
+		schema, err = commonSchema(parts)
 	}
-	if len(parts) == 0 {
-		return dump{}, fault(path, errEmpty)
-	}
-	schema, err := commonSchema(parts)
 	if err != nil {
+		closeAll()
 		return dump{}, err
 	}
 	list := make([]concat.Part, len(parts))
 	for i, p := range parts {
-		if sized, ok := p.Source.(feed.Sizer); ok {
-			list[i].Size = sized.Size()
-		}
-		if !p.streamed {
-			list[i].Source = p.shaped(p.Source, schema)
-			continue
-		}
-		list[i].Open = func(ctx context.Context) (feed.Source, func(), error) {
-			d, err := s.openFile(ctx, p.path)
-			if err != nil {
-				return nil, nil, err
-			}
-			if !d.Schema().Equal(p.Schema()) {
-				d.close()
-				return nil, nil, fault(p.path, feed.ErrChanged)
-			}
-			return p.shaped(d.Source, schema), d.close, nil
-		}
+		list[i] = s.reader(p, schema)
 	}
 	unchanged := func() error {
 		if now, err := Files(path); err != nil || !slices.Equal(now, files) {
@@ -93,83 +67,66 @@ func (s settings) openParts(ctx context.Context, path string) (_ dump, err error
 	return dump{Source: concat.New(path, schema, list, unchanged), close: closeAll}, nil
 }
 
-func newPart(d dump, path string, folders []partition) part {
-	p := part{dump: d, path: path, fields: d.Schema().Fields()}
+// inspectAll returns the files that are not empty. It returns those that it
+// opened even with an error, which is that of the first file that has one.
+func (s settings) inspectAll(ctx context.Context, root string, files []string) ([]*part, error) {
+	parts, faults := make([]*part, len(files)), make([]error, len(files))
+	pool := pond.NewPool(s.Workers, pond.WithoutPanicRecovery())
+	for i, file := range files {
+		pool.Submit(func() {
+			if faults[i] = ctx.Err(); faults[i] == nil {
+				parts[i], faults[i] = s.inspect(ctx, file, partitions(root, file))
+			}
+		})
+	}
+	pool.StopAndWait()
+	if parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil }); len(parts) == 0 {
+		faults = append(faults, fault(root, errEmpty))
+	}
+	return parts, cmp.Or(faults...)
+}
+
+// inspect returns nil for an empty file, which Spark writes for a task with no rows.
+func (s settings) inspect(ctx context.Context, path string, folders []partition) (*part, error) {
+	d, err := s.openFile(ctx, path)
+	if errors.Is(err, errEmpty) || errors.Is(err, errNoKeys) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	p := &part{path: path, open: &d, own: d.Schema(), fields: d.Schema().Fields()}
+	if sized, ok := d.Source.(feed.Sizer); ok {
+		p.size = sized.Size()
+	}
+	if j, ok := d.Source.(jsonLines); ok {
+		p.keys = j.keys
+	}
+	if d.streamed {
+		d.close()
+		p.open = nil
+	}
 	for _, f := range folders {
 		if names.Match([]string{f.column}, p.names())[0] < 0 && row.Valid([]byte(f.column)) && row.Valid(f.value) {
 			p.partitions, p.fields = append(p.partitions, f), append(p.fields, value.Field(f.column, value.Text))
 		}
 	}
-	return p
+	return p, nil
 }
 
-func (p part) names() []string { return names.Of(arrow.NewSchema(p.fields, nil)) }
-
-// shaped returns src, which holds the part's rows, with the columns of schema.
-func (p part) shaped(src feed.Source, schema *arrow.Schema) feed.Source {
-	own := p.Schema().NumFields()
-	columns := make([]reshape.Column, schema.NumFields())
-	same := len(columns) == own
-	for i, at := range names.Match(names.Of(schema), p.names()) {
-		switch same = same && at == i; {
-		case at < 0:
-			columns[i] = reshape.Column{From: -1, Constant: row.AppendNull(nil)}
-		case at >= own:
-			columns[i] = reshape.Column{From: -1, Constant: row.AppendCell(nil, p.partitions[at-own].value)}
-		default:
-			columns[i].From = at
-		}
+// reader returns p's rows with the columns of schema.
+func (s settings) reader(p *part, schema *arrow.Schema) concat.Part {
+	if p.open != nil {
+		return concat.Part{Size: p.size, Source: p.shaped(p.open.Source, schema)}
 	}
-	if same {
-		return src
-	}
-	return reshape.New(src, schema, columns)
-}
-
-// commonSchema is that of the first part, if the others have the same columns.
-func commonSchema(parts []part) (*arrow.Schema, error) {
-	if schema := jsonUnion(parts); schema != nil {
-		return schema, nil
-	}
-	first := parts[0]
-	fields, want := slices.Clone(first.fields), first.names()
-	for _, p := range parts[1:] {
-		found := names.Match(want, p.names())
-		if len(p.fields) != len(want) || slices.Contains(found, -1) {
-			return nil, fault(p.path, fmt.Errorf("its columns are %s, but those of %s are %s; the parts of a dump must have the same columns",
-				names.List(p.names()), first.path, names.List(want)))
+	return concat.Part{Size: p.size, Open: func(ctx context.Context) (feed.Source, func(), error) {
+		d, err := s.openFile(ctx, p.path)
+		if err != nil {
+			return nil, nil, err
 		}
-		for i, at := range found {
-			have, f := p.fields[at], &fields[i]
-			switch {
-			case have.Type.ID() == arrow.NULL:
-			case f.Type.ID() == arrow.NULL:
-				f.Type, f.Metadata = have.Type, have.Metadata
-			case value.KindOf(have) != value.KindOf(*f):
-				return nil, fault(p.path, fmt.Errorf("column %q is %v here, but %v in the parts before; the parts of a dump must have the same types",
-					f.Name, value.KindOf(have), value.KindOf(*f)))
-			case !arrow.TypeEqual(value.Plain(have.Type), value.Plain(f.Type)):
-				*f = value.Field(f.Name, value.KindOf(*f)) // holds every width and precision
-			}
-			f.Nullable = f.Nullable || have.Nullable
+		if !d.Schema().Equal(p.own) {
+			d.close()
+			return nil, nil, fault(p.path, feed.ErrChanged)
 		}
-	}
-	return arrow.NewSchema(fields, nil), nil
-}
-
-// jsonUnion returns all the keys of parts, or nil unless all are JSON Lines.
-// A key that is always null in a part is often missing from it.
-func jsonUnion(parts []part) *arrow.Schema {
-	var keys []jsonscan.Key
-	for _, p := range parts {
-		j, ok := p.Source.(jsonLines)
-		if !ok {
-			return nil
-		}
-		keys = append(keys, j.keys...)
-		for _, f := range p.partitions {
-			keys = append(keys, jsonscan.Key{Name: f.column, Kinds: jsonscan.String})
-		}
-	}
-	return jsonSchema(jsonscan.Union(keys))
+		return p.shaped(d.Source, schema), d.close, nil
+	}}
 }

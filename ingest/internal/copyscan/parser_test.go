@@ -40,6 +40,7 @@ func (d dialect) random(r *rand.Rand) (dump string, rows []string) {
 	pieces := []string{`\`, `\N`, `\.`, "N", "\t", "\n", "\r", `"`, ",", "é", "\x00", "7", "some plain text", strings.Repeat("z", 70)}
 	for range r.IntN(12) {
 		var want row.Row
+		least := r.IntN(2) * (len(pieces) - 3) // half the rows need no escape
 		cells := make([]string, d.Width)
 		for i := range cells {
 			if r.IntN(5) == 0 {
@@ -47,7 +48,7 @@ func (d dialect) random(r *rand.Rand) (dump string, rows []string) {
 				continue
 			}
 			for range r.IntN(4) {
-				cells[i] += pieces[r.IntN(len(pieces))]
+				cells[i] += pieces[max(r.IntN(len(pieces)), least)]
 			}
 			want, cells[i] = row.Append(want, cells[i]), d.quote+d.escaper.Replace(cells[i])+d.quote
 		}

@@ -26,6 +26,11 @@ func RowParser(mysql bool) func(row.Row, []byte, byte, bool) (row.Row, int, erro
 // is 0 if the row may go on.
 func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, error) {
 	r, quotes := dst, p.MySQL && p.Delimiter != '\t'
+	if !quotes {
+		if r, n := p.simpleRow(dst, src); n > 0 {
+			return r, n, nil
+		}
+	}
 	for i := 0; len(src) > 0; i++ {
 		start, before := i, len(r)
 		stop, quoted := p.Delimiter, quotes && i < len(src) && src[i] == '"'

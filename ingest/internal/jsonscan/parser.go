@@ -6,11 +6,16 @@
 package jsonscan
 
 import (
+	"errors"
+	"math"
+
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
 )
+
+var errSparse = errors.New("the objects lack so many keys that their NULLs pass 2 GiB in one block")
 
 // lines is the part of a text.Parser and text.Cutter that both passes share.
 type lines struct{}
@@ -53,6 +58,9 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		}
 		if ordered < len(p.columns) {
 			data = p.arrange(data, len(b.Data))
+		}
+		if len(data) > math.MaxInt32 {
+			return 0, errSparse
 		}
 		b.Data, b.Marks = data, append(b.Marks, int32(at+n))
 		b.EndRow()
