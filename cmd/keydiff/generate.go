@@ -46,7 +46,9 @@ Shapes:` + about.String(),
   # Six million rows, many to a key
   keydiff generate big --shape fanout --rows 6M --format jsonl.zst`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, filepath.Clean(filepath.Join(args...))) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return f.run(cmd, filepath.Clean(filepath.Join(args...)))
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.shape, "shape", "flat", "the `NAME` of a shape")

@@ -26,9 +26,9 @@ func (p *profiler) addFlags(root *cobra.Command) {
 	completeWith(root, "profile", "cpu", "mem", "block", "mutex", "trace")
 }
 
-func (p *profiler) start() error {
+func (p *profiler) start(cmd *cobra.Command) error {
 	if p.mode == "" {
-		return nil
+		return refuseUnused(cmd, "without --profile", "profile-dir")
 	}
 	mode, ok := map[string]struct {
 		option func(*profile.Profile)

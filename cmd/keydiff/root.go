@@ -34,10 +34,11 @@ Exit codes: 0 done, 1 diff found a difference, 2 error, 3 refused by a guard,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 
 		SuggestionsMinimumDistance: 2,
-		PersistentPreRunE:          func(*cobra.Command, []string) error { return profiling.start() },
+		PersistentPreRunE:          func(cmd *cobra.Command, _ []string) error { return profiling.start(cmd) },
 	}
 	root.SetFlagErrorFunc(usageError)
 	profiling.addFlags(root)
+	root.AddCommand(newSyncCommand(), newSnapshotCommand(), newDiffCommand(), newStatusCommand())
 	root.AddCommand(newGenerateCommand())
 	return root
 }
@@ -71,6 +72,8 @@ func completeWith(cmd *cobra.Command, flag string, choices ...string) {
 	// This fails only for a flag that does not exist.
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
+
+func completeWithFolders(cmd *cobra.Command, flag string) { cobra.CheckErr(cmd.MarkFlagDirname(flag)) }
 
 // printJSON writes v as one line.
 func printJSON(w io.Writer, v any) error {

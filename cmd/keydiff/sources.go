@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest"
+)
+
+// standardStream stands for standard input or output.
+const standardStream = "-"
+
+const sourceHelp = `A source is a file (CSV, JSON Lines, Parquet, Arrow or xlsx, plain or in gzip or
+zstd), a folder or quoted glob of part files, - for standard input, or a table:
+postgres://user@host/db#people, mysql://user@host/db#people, sqlite:people.db#people.`
+
+func (j *job) addSourceFlags() {
+	flags, o := j.cmd.Flags(), &j.reading
+	addGroup(j.cmd, "Source", func() {
+		j.fileFlags = addGroup(j.cmd, "Source", func() {
+			flags.StringVar(&o.Format, "format", "", "read files as `FORMAT`, whatever their names say")
+			flags.StringVar(&o.Delimiter, "delimiter", "", "cells are separated by `CHAR` (default: the comma, semicolon, tab or bar of the header)")
+			flags.BoolVar(&o.NoHeader, "no-header", false, "there is no header; the columns are named 1, 2, ...")
+			flags.StringVar(&o.Encoding, "encoding", "", "text is in the character set `NAME`, such as windows-1252 (default: UTF-8)")
+			flags.StringVar(&o.Sheet, "sheet", "", "read the sheet `NAME` of an xlsx file")
+		})
+		j.queryFlags = addGroup(j.cmd, "Source", func() { j.database.addSourceFlags(j.cmd) })
+		flags.Func("expect-rows", "refuse a source that does not have exactly `N` rows",
+			atLeast(0, func(n int) { j.options.ExpectRows = new(int64(n)) }))
+	})
+	completeWith(j.cmd, "format", ingest.Formats()...)
+	completeWith(j.cmd, "encoding", "utf-8", "utf-16le", "utf-16be", "windows-1252", "iso-8859-1", "shift_jis")
+}
+
+// checkSources refuses flags that none of the sources would use.
+func (j *job) checkSources() error {
+	if slices.Contains(j.operands, "") {
+		return errors.New("the name of a source is empty")
+	}
+	isFile := func(spec string) bool { return !isDatabase(spec) && !isStateFolder(spec) }
+	if !slices.ContainsFunc(j.operands, isFile) {
+		if err := refuseUnused(j.cmd, "unless a source is a file", j.fileFlags...); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(j.operands, isDatabase) {
+		return refuseUnused(j.cmd, "unless a source is a database", j.queryFlags...)
+	}
+	return nil
+}
+
+// openSource opens a dump or a table. key tells the header from a title above it.
+func (j *job) openSource(spec string, key []string) (engine.Source, error) {
+	ctx := j.cmd.Context()
+	switch {
+	case isDatabase(spec):
+		return j.database.openSource(ctx, spec)
+	case isStateFolder(spec):
+		return nil, errors.New(spec + " is a state folder, which has no rows; only diff can read it")
+	}
+	o := j.reading
+	o.Key, o.Stdin, o.TempDir, o.Workers = key, j.cmd.InOrStdin(), j.options.TempDir, j.options.Workers
+	return ingest.Open(ctx, spec, o)
+}
+
+func manifestOf(stateFolder string) string { return filepath.Join(stateFolder, "manifest.json") }
+
+func isStateFolder(spec string) bool {
+	_, err := os.Stat(manifestOf(spec))
+	return err == nil
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
+	"github.com/keydiff/keydiff/engine"
+)
+
+func newStatusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status --state DIR",
+		Short: "Verify a hash list and describe it",
+		Long: `Verify every checksum of a hash list, and show its key, columns, rules, target,
+counts, keys in doubt and recent runs. A key is in doubt if a run sent it and
+saw no commit; the next sync delivers it again.`,
+		Example: `  keydiff status --state state
+  keydiff status --job nightly.toml --json`,
+	}
+	var j job
+	var state string
+	j.bind(cmd, func() error {
+		if state == "" {
+			return usageError(cmd, errors.New("--state must name the folder of the hash list"))
+		}
+		list, err := engine.Open(state, engine.Options{DryRun: true})
+		if err != nil {
+			return err
+		}
+		defer list.Close()
+		status, err := list.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return j.print(statusResult{status})
+	})
+	addGroup(cmd, "General", func() {
+		addStateFlag(cmd, &state)
+		addJobFlag(cmd)
+		cmd.Flags().BoolVar(&j.json, "json", false, "print the status as one JSON object")
+	})
+	return cmd
+}
+
+type statusResult struct{ engine.Status }
+
+func (r statusResult) show(s *screen.Screen) {
+	field := func(name, text string) {
+		if text != "" {
+			s.Wrap("", screen.Bold.Of(screen.Pad(name, 10)), screen.Plain.Of(text))
+		}
+	}
+	field("key", strings.Join(r.Key, ", "))
+	field("columns", strings.Join(r.Columns, ", "))
+	field("ignored", strings.Join(r.Ignore, ", "))
+	field("rules", strings.Join(r.rules(), " "))
+	field("target", cmp.Or(r.Target, "none yet"))
+	field("keys", humanize.Comma(r.Keys))
+	field("rows", humanize.Comma(r.Rows))
+	field("in doubt", humanize.Comma(r.InDoubt))
+	field("size", fmt.Sprintf("%s in format %d, verified", humanize.IBytes(uint64(r.Bytes)), r.FormatVersion))
+	if len(r.Runs) > 0 {
+		s.Line()
+		s.Line(screen.Bold.Of("recent runs"))
+	}
+	for _, run := range slices.Backward(r.Runs) {
+		s.Wrap("  ", screen.Plain.Of(describeRun(run)))
+	}
+}
+
+// rules spells the comparison rules as flags.
+func (r statusResult) rules() (flags []string) {
+	for flag, on := range map[string]bool{"--empty-is-null": r.Rules.EmptyIsNull, "--ignore-case": r.Rules.IgnoreCase, "--trim": r.Rules.Trim} {
+		if on {
+			flags = append(flags, flag)
+		}
+	}
+	slices.Sort(flags)
+	for _, text := range r.Rules.Null {
+		flags = append(flags, "--null '"+text+"'")
+	}
+	for _, column := range slices.Sorted(maps.Keys(r.Types)) {
+		flags = append(flags, "--type "+column+"="+r.Types[column])
+	}
+	return flags
+}
+
+func describeRun(run engine.Run) string {
+	sum := run.Summary
+	text := fmt.Sprintf("%s  %-8s %6s s  %s", run.Started.Local().Format(time.DateTime), run.Kind,
+		strconv.FormatFloat(run.Seconds, 'f', 1, 64), screen.Count(sum.Rows, "row"))
+	if run.Kind == "sync" {
+		text += fmt.Sprintf(", %s added, %s changed, %s deleted", humanize.Comma(sum.Added), humanize.Comma(sum.Changed), humanize.Comma(sum.Deleted))
+	}
+	if sum.Remaining > 0 {
+		text += ", " + humanize.Comma(sum.Remaining) + " left"
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
+	"github.com/keydiff/keydiff/engine"
+)
+
+// result is what a command has to say, as JSON or on a screen.
+type result interface{ show(*screen.Screen) }
+
+func (j *job) print(r result) error {
+	j.progress.Clear()
+	if j.json {
+		return printJSON(j.cmd.OutOrStdout(), r)
+	}
+	s := screen.New(j.cmd.OutOrStdout())
+	r.show(s)
+	return s.Err()
+}
+
+type syncResult struct {
+	engine.Summary
+	DryRun bool `json:"dry_run"`
+	// File is the changes file that the run wrote, if any.
+	File string `json:"file,omitempty"`
+}
+
+func (r syncResult) show(s *screen.Screen) {
+	showCounts(s, r.Summary)
+	var text string
+	switch {
+	case r.DryRun:
+		text = "dry run: nothing was changed"
+	case r.File != "":
+		text = "wrote " + screen.Count(r.Delivered, "key") + " to " + r.File
+	case r.Batches > 0:
+		text = "delivered " + screen.Count(r.Delivered, "key") + " in " + screen.Count(r.Batches, "batch")
+	default:
+		text = "delivered nothing"
+	}
+	if r.Remaining > 0 && !r.DryRun {
+		text += "; " + screen.Count(r.Remaining, "key") + " left for the next run"
+	}
+	s.Wrap("", screen.Plain.Of(text))
+}
+
+// showCounts writes what a comparison found.
+func showCounts(s *screen.Screen, sum engine.Summary) {
+	count := func(style screen.Style, n int64, what string) screen.Span {
+		if n == 0 {
+			style = screen.Dim
+		}
+		return style.Of(humanize.Comma(n) + " " + what)
+	}
+	comma := screen.Plain.Of(", ")
+	s.Wrap("", count(screen.Green, sum.Added, "added"), comma, count(screen.Yellow, sum.Changed, "changed"), comma,
+		count(screen.Red, sum.Deleted, "deleted"), comma, count(screen.Plain, sum.Unchanged, "unchanged"),
+		screen.Plain.Of(" ("+describeRows(sum)+")"))
+	if len(sum.ColumnsAdded) > 0 {
+		s.Wrap("", screen.Green.Of("columns added: "), screen.Plain.Of(strings.Join(sum.ColumnsAdded, ", ")))
+	}
+	if len(sum.ColumnsRemoved) > 0 {
+		s.Wrap("", screen.Red.Of("columns removed: "), screen.Plain.Of(strings.Join(sum.ColumnsRemoved, ", ")))
+	}
+}
+
+func describeRows(sum engine.Summary) string {
+	text := screen.Count(sum.Rows, "row") + " read"
+	if sum.Skipped > 0 {
+		text += ", " + screen.Count(sum.Skipped, "empty row") + " skipped"
+	}
+	return text
+}
