@@ -110,12 +110,12 @@ func (b *binding) name(o Options) (map[int]string, error) {
 		b.stored[at].Name = o.Rename[renamed[i]]
 	}
 	scope := map[int]string{}
-	scoped := slices.Sorted(maps.Keys(scopeOf(b.layout)))
+	scoped := slices.Sorted(maps.Keys(b.layout.Scope))
 	for i, at := range names.Match(scoped, source) {
 		if at < 0 {
 			at, b.stored = len(b.stored), append(b.stored, database.Text(scoped[i]))
 		}
-		scope[at] = scopeOf(b.layout)[scoped[i]]
+		scope[at] = b.layout.Scope[scoped[i]]
 	}
 	if o.HashColumn != "" {
 		b.stored = append(b.stored, database.Text(o.HashColumn))
@@ -163,5 +163,3 @@ func (b *binding) judge(indexes []Index, parts int) {
 }
 
 func namesOf(columns []database.Column) []string { return names.Of(database.Schema(columns)) }
-
-func scopeOf(engine.Layout) map[string]string { return nil }

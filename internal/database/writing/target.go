@@ -55,8 +55,8 @@ func New(server database.Server[Session], o Options) (*Target, error) {
 func (t *Target) Open(ctx context.Context, layout engine.Layout) (engine.TargetInfo, error) {
 	_ = t.Close()
 	t.layout, t.binding, t.id = layout, nil, t.server.Name+"#"+t.server.Table
-	for _, name := range slices.Sorted(maps.Keys(scopeOf(layout))) {
-		t.id += " " + url.Values{name: {scopeOf(layout)[name]}}.Encode()
+	for _, name := range slices.Sorted(maps.Keys(layout.Scope)) {
+		t.id += " " + url.Values{name: {layout.Scope[name]}}.Encode()
 	}
 	info, err := t.inspect(ctx)
 	t.fresh = info.Contents == engine.Empty
