@@ -129,7 +129,7 @@ func flagTables() string {
 				if f.Shorthand != "" {
 					e.flag = "`-" + f.Shorthand + "`, " + e.flag
 				}
-				if !slices.Contains([]string{"", "false", "0", "0s"}, f.DefValue) {
+				if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
 					e.meaning += " (default: `" + f.DefValue + "`)"
 				}
 				if commands[e] == nil {

@@ -30,7 +30,7 @@ func addGroup(cmd *cobra.Command, title string, add func()) (added []string) {
 		if f.Annotations[groupAnnotation] == nil {
 			_ = flags.SetAnnotation(f.Name, groupAnnotation, []string{title}) // fails only for an unknown flag
 		}
-		if f.DefValue == "[]" {
+		if f.Value.Type() == "stringToString" {
 			f.DefValue = "" // or help would show an empty map as a default
 		}
 	})
