@@ -35,7 +35,9 @@ type edit struct {
 // same method is called again. It serves one goroutine.
 type differ struct {
 	*table
-	normalize func(dst []byte, column int, cell []byte) []byte
+	normalize [2]func(dst []byte, column int, cell []byte) []byte
+	// exact is set if both sides' cells are compared as they are.
+	exact bool
 
 	views   [2]view
 	pairs   []pair
@@ -49,9 +51,11 @@ type differ struct {
 }
 
 func newDiffer(t *table, changes Changes) *differ {
+	before, after := changes.Normalizers()
 	return &differ{
 		table:     t,
-		normalize: changes.Normalizer(),
+		normalize: [2]func([]byte, int, []byte) []byte{before, after},
+		exact:     before == nil && after == nil,
 		views:     [2]view{{at: t.at[oldSide]}, {at: t.at[newSide]}},
 		scratch:   make([]byte, 0, 1<<10),
 	}
@@ -73,7 +77,7 @@ func (d *differ) rows(c *engine.Change) []pair {
 			for _, i := range d.left[s] {
 				d.views[s].set(rows[i])
 				for _, column := range d.values {
-					d.matcher.addCell(d.compared(column, d.views[s].cell(column)))
+					d.matcher.addCell(d.compared(side(s), column))
 				}
 			}
 		}
@@ -141,23 +145,25 @@ func appendRange(dst []int32, n int) []int32 {
 
 // hash is equal for rows of one key that are equal under the rules.
 func (d *differ) hash(s side, r row.Row) xxh3.Uint128 {
-	if d.aligned && d.normalize == nil {
+	if d.aligned && d.exact {
 		return xxh3.Hash128(r)
 	}
 	d.views[s].set(r)
 	d.kept = d.kept[:0]
 	for _, column := range d.values {
-		d.kept = row.AppendCell(d.kept, d.compared(column, d.views[s].cell(column)))
+		d.kept = row.AppendCell(d.kept, d.compared(s, column))
 	}
 	return xxh3.Hash128(d.kept)
 }
 
-// compared returns a cell under the rules. It is valid until the next call.
-func (d *differ) compared(column int, cell []byte) []byte {
-	if d.normalize == nil {
+// compared returns a cell of the row in a side's view under the rules. It is
+// valid until the next call.
+func (d *differ) compared(s side, column int) []byte {
+	cell := row.Text(d.views[s].encoded(column))
+	if d.normalize[s] == nil {
 		return cell
 	}
-	return d.normalize(d.scratch, column, cell)
+	return d.normalize[s](d.scratch, d.at[s][column], cell)
 }
 
 // edits returns the cells in which the rows of a whole pair differ.
@@ -176,8 +182,8 @@ func (d *differ) edits(c *engine.Change, p pair) []edit {
 		}
 		e := edit{column: column, cell: [2][]byte{row.Text(a), row.Text(b)}}
 		e.compared = e.cell
-		if d.normalize != nil {
-			a, b = d.keep(column, e.cell[oldSide]), d.keep(column, e.cell[newSide])
+		if !d.exact {
+			a, b = d.keep(oldSide, column), d.keep(newSide, column)
 			if bytes.Equal(a, b) {
 				continue
 			}
@@ -189,8 +195,8 @@ func (d *differ) edits(c *engine.Change, p pair) []edit {
 }
 
 // keep returns a cell under the rules, encoded, and valid as long as the edits.
-func (d *differ) keep(column int, cell []byte) []byte {
+func (d *differ) keep(s side, column int) []byte {
 	start := len(d.kept)
-	d.kept = row.AppendCell(d.kept, d.compared(column, cell))
+	d.kept = row.AppendCell(d.kept, d.compared(s, column))
 	return d.kept[start : len(d.kept)-1]
 }

@@ -21,7 +21,7 @@ type Changes interface {
 	Summary() engine.Summary
 	Layout() engine.Layout
 	Batches(ctx context.Context) iter.Seq2[*engine.Batch, error]
-	Normalizer() func(dst []byte, column int, cell []byte) []byte
+	Normalizers() (before, after func(dst []byte, column int, cell []byte) []byte)
 }
 
 // Options configures Explain. With the zero value it only counts.

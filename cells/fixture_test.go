@@ -79,7 +79,7 @@ func (f *fixture) Summary() engine.Summary {
 
 func (f *fixture) Layout() engine.Layout { return f.layout }
 
-func (f *fixture) Normalizer() func([]byte, int, []byte) []byte { return nil }
+func (f *fixture) Normalizers() (before, after func([]byte, int, []byte) []byte) { return nil, nil }
 
 func (f *fixture) Batches(context.Context) iter.Seq2[*engine.Batch, error] {
 	return func(yield func(*engine.Batch, error) bool) {

@@ -36,6 +36,17 @@ func (s spellingSet) each(yield func(int) bool) {
 	}
 }
 
+// widened adds the spellings whose flags include those of any in s.
+func (s spellingSet) widened() spellingSet {
+	if s&(1<<spaces|1<<letterCase) != 0 {
+		s |= 1 << spacesAndCase
+	}
+	if s&(1<<spaces|1<<emptyOrNull) != 0 {
+		s |= 1 << blankOrNull
+	}
+	return s
+}
+
 // speller finds the spellings that explain a difference. It serves one
 // goroutine.
 type speller struct {

@@ -81,14 +81,6 @@ func (v *view) encoded(column int) []byte {
 	return v.row[v.ends[i] : v.ends[i+1]-1]
 }
 
-// cell returns nil for NULL, and for a column that the side lacks.
-func (v *view) cell(column int) []byte {
-	if v.at[column] < 0 {
-		return nil
-	}
-	return row.Text(v.encoded(column))
-}
-
 // copyCells copies the cells of a row in the order of at, in which -1 gives nil.
 func copyCells(r row.Row, at []int) []*string {
 	whole, ends := string(r), row.Ends([]int32{0}, r)

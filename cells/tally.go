@@ -60,7 +60,7 @@ type tally struct {
 	position     int64
 	came, went   bool
 	edited, only int         // how many columns changed, and one of them
-	common       spellingSet // the spellings that explain every edit
+	common       spellingSet // the spellings whose flags settle every edit
 }
 
 func newTally(t *table) *tally {
@@ -84,7 +84,7 @@ func (t *tally) row(p pair, edits []edit) {
 		}
 		column.see(t.change, t.position, e.cell)
 		found := t.speller.explain(e.compared, &column.unfit)
-		t.common &= found
+		t.common &= found.widened()
 		for s := range found.each {
 			t.spellingIn(column, s).see(t.change, t.position, e.cell)
 			t.spelt[s].see(t.change, t.position, e.cell)
@@ -116,6 +116,9 @@ func (t *tally) end() {
 			t.byColumn[t.only].settled++
 		}
 		for s := range t.common.each {
+			if t.spelt[s].last != t.position {
+				continue
+			}
 			t.spelt[s].settled++
 			if t.edited == 1 {
 				t.byColumn[t.only].spelt[s].settled++
