@@ -40,19 +40,38 @@ func Server(spec string) (database.Server[writing.Session], error) {
 	if err != nil {
 		return server, err
 	}
+	// Only with this option does the driver tell a BOOLEAN from a TINYINT, but it
+	// then reads 2 as true. So it serves only to describe.
+	config = config.Clone()
+	if err := config.Apply(mysql.TinyInt1IsBool(true)); err != nil {
+		return server, err
+	}
+	describer, err := mysql.NewConnector(config)
+	if err != nil {
+		return server, err
+	}
 	server.Name, server.Table = "mysql://"+config.Addr+"/"+config.DBName, address.Table
 	server.Connect = func(ctx context.Context) (writing.Session, error) {
-		base, err := sqldriver.Connect(ctx, connector, readingOf)
+		c, err := connect(ctx, connector)
 		if err != nil {
 			return nil, err
 		}
-		c := &conn{Conn: base}
-		if err := c.Exec(ctx, settings); err != nil {
-			return nil, errors.Join(err, c.Close())
-		}
+		c.describer = describer
 		return c, nil
 	}
 	return server, nil
+}
+
+func connect(ctx context.Context, connector driver.Connector) (*conn, error) {
+	base, err := sqldriver.Connect(ctx, connector, readingOf)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{Conn: base}
+	if err := c.Exec(ctx, settings); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
 }
 
 func configure(address database.Address) (*mysql.Config, error) {
@@ -63,7 +82,7 @@ func configure(address database.Address) (*mysql.Config, error) {
 	for _, own := range []string{"user", "password", "socket", "parseTime", "charset", "collation", "multiStatements", "allowAllFiles"} {
 		query.Del(own)
 	}
-	query.Set("tinyInt1IsBool", "false") // which would read 2 as true
+	query.Set("tinyInt1IsBool", "false")
 	if !query.Has("tls") && socket == "" {
 		query.Set("tls", "preferred")
 	}
@@ -85,10 +104,10 @@ func configure(address database.Address) (*mysql.Config, error) {
 
 type conn struct {
 	*sqldriver.Conn
-	plan *writing.Plan
-	// staging is set once the connection has its temporary table.
-	staging   bool
-	statement []byte
+	describer  driver.Connector
+	plan       *writing.Plan
+	keys, rows stage
+	statement  []byte
 }
 
 func (*conn) Quote(name string) string { return database.Enclose("`", name) }
@@ -133,7 +152,15 @@ func (c *conn) Snapshot(ctx context.Context) error {
 }
 
 func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, error) {
-	return c.Columns(ctx, "SELECT * FROM "+database.Subquery(query)+" q LIMIT 0")
+	other, err := connect(ctx, c.describer)
+	if err != nil {
+		return nil, err
+	}
+	defer other.Close()
+	if err := other.Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	return other.Columns(ctx, "SELECT * FROM "+database.Subquery(query)+" q LIMIT 0")
 }
 
 func (c *conn) Identify(ctx context.Context) (database.Identity, error) {

@@ -25,6 +25,8 @@ func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
 		r.Type = arrow.PrimitiveTypes.Int64
 	case "UNSIGNED BIGINT":
 		r.Type = arrow.PrimitiveTypes.Uint64
+	case "BOOLEAN":
+		r.Type = arrow.FixedWidthTypes.Boolean
 	case "BIT":
 		r.Type, r.Bytes = arrow.PrimitiveTypes.Uint64, appendBits
 	case "FLOAT":

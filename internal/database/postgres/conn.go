@@ -155,7 +155,7 @@ func (c *conn) Close() error {
 func (*conn) Classify(err error) writing.Fault {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		if writing.Disconnected(err) || pgconn.SafeToRetry(err) {
+		if writing.Disconnected(err) || errors.Is(err, pgconn.ErrConnClosed) {
 			return writing.Transient
 		}
 		return writing.Fatal
