@@ -41,6 +41,8 @@ func eachColumnarFile(t *testing.T, test func(t *testing.T, path, want string)) 
 	}
 }
 
+var errOtherRows = errors.New("the origin gave other rows")
+
 // columnarRows reads a source, and checks that its origin gives the same rows.
 func columnarRows(t *testing.T, src feed.Source) (rows []row.Row, err error) {
 	err = columnar.Walk(t.Context(), src, func(b *feed.Block) error {
@@ -58,7 +60,7 @@ func columnarRows(t *testing.T, src feed.Source) (rows []row.Row, err error) {
 		var again feed.Block
 		err := b.Origin.Fetch(spans, &again)
 		if err == nil && (!bytes.Equal(again.Data, want) || again.Len() != len(spans)) {
-			return errors.New("the origin gave other rows")
+			return errOtherRows
 		}
 		return err
 	})

@@ -2,101 +2,115 @@
 package ipcscan
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	_ "github.com/apache/arrow-go/v18/arrow/extensions" // so that a UUID is one, whatever else the program links
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
-const (
-	// magic starts the file format, and without its padding ends it.
-	magic = "ARROW1\x00\x00"
-	// maxBatchSize bounds one record batch, which is read whole.
-	maxBatchSize = 16 << 30
-)
+// These end and start the file format.
+const magic, paddedMagic = "ARROW1", "ARROW1\x00\x00"
 
 var errCutOff = errors.New("it ends without Arrow's end marker; it may be cut off")
 
-// Open reads the schema of a file or a stream.
-func Open(name string, r io.Reader) (feed.Source, error) {
-	s := &stream{in: bufio.NewReader(r)}
-	fault := func(err error) error { return &feed.InputError{Place: name, Err: err} }
-	if err := s.open(); err != nil {
-		return nil, fault(err)
-	}
-	return columnar.Stream(name, s.batches.Schema(), func() (arrow.RecordBatch, error) {
-		if s.batches.Next() {
-			return s.batches.RecordBatch(), nil
-		}
-		if err := s.finish(); err != nil {
-			return nil, fault(err)
-		}
-		return nil, io.EOF
-	})
-}
-
-type stream struct {
-	in      *bufio.Reader
-	isFile  bool
-	batches *ipc.Reader
-	// failed is the error of a read. Arrow's reader takes any EOF for the marker.
-	failed error
-}
-
-func (s *stream) Read(p []byte) (int, error) {
-	n, err := s.in.Read(p)
-	if s.failed = err; err == io.EOF {
-		s.failed = errCutOff
-	}
-	if n == len(p) {
-		s.failed = nil
-	}
-	return n, s.failed
-}
-
-func (s *stream) open() (err error) {
-	head, _ := s.in.Peek(len(magic)) // an error comes again with the next read
-	if bytes.HasPrefix(head, []byte("FEA1")) {
-		return errors.New("it is Feather version 1, which is not supported; write it as version 2")
-	}
-	if s.isFile = string(head) == magic; s.isFile {
-		for string(head) == magic || string(head) == "\x00\x00\x00\x00\x00\x00\x00\x00" {
-			_, _ = s.in.Discard(len(head))
-			head, _ = s.in.Peek(len(magic))
-		}
-	}
-	s.batches, err = ipc.NewReader(s, ipc.WithBodySizeLimit(maxBatchSize))
-	return s.explain(err)
-}
-
-func (s *stream) explain(err error) error {
-	if s.failed != nil || err == nil {
-		return s.failed
-	}
+// damaged hides err's chain, in which an EOF would pass for the end.
+func damaged(err error) error {
 	return fmt.Errorf("it is damaged, or is not Arrow: %s", err.Error())
 }
 
-// finish checks what follows the last batch: a file's footer, or nothing.
-func (s *stream) finish() error {
-	if err := s.explain(s.batches.Err()); err != nil {
-		return err
+type batches interface {
+	Schema() *arrow.Schema
+	// next returns a batch that is valid until the next call, or nil at the end.
+	next() (arrow.RecordBatch, error)
+}
+
+// Open reads the schema of a file or a stream. An *os.File in the file format is
+// read through its footer.
+func Open(name string, r io.Reader) (feed.Source, error) {
+	b, err := open(r)
+	if err != nil {
+		return nil, &feed.InputError{Place: name, Err: err}
 	}
-	rest, err := io.ReadAll(io.LimitReader(s.in, 64<<20))
-	switch {
-	case err != nil:
-		return err
-	case s.isFile && !bytes.HasSuffix(rest, []byte("ARROW1")):
-		return errCutOff
-	case !s.isFile && len(rest) > 0:
-		return errors.New("more data follows its end marker; give each stream as a file of its own")
+	return columnar.Stream(name, b.Schema(), func() (arrow.RecordBatch, error) {
+		switch batch, err := next(b); {
+		case err != nil:
+			return nil, &feed.InputError{Place: name, Err: err}
+		case batch == nil:
+			return nil, io.EOF
+		default:
+			return batch, nil
+		}
+	})
+}
+
+func next(b batches) (_ arrow.RecordBatch, err error) {
+	defer columnar.Recover(&err)
+	return b.next()
+}
+
+func open(r io.Reader) (_ batches, err error) {
+	defer columnar.Recover(&err)
+	switch r := r.(type) {
+	case *bytes.Reader:
+		return openStream(r, newLimited(r.Size()))
+	case *os.File:
+		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
+			if has(r, 0, paddedMagic) {
+				return openFile(r, info, newLimited(info.Size()))
+			}
+			return openStream(r, newLimited(info.Size()))
+		}
 	}
-	return nil
+	return openStream(r, newLimited(maxBatchSize))
+}
+
+func has(r io.ReaderAt, at int64, text string) bool {
+	found := make([]byte, len(text))
+	n, _ := r.ReadAt(found, at)
+	return string(found[:n]) == text
+}
+
+// file reads the file format.
+type file struct {
+	*ipc.FileReader
+	handle *os.File
+	info   os.FileInfo
+	done   int
+}
+
+func openFile(f *os.File, info os.FileInfo, mem limited) (batches, error) {
+	if !has(f, info.Size()-int64(len(magic)), magic) {
+		return nil, errCutOff
+	}
+	if err := checkFooter(f, info.Size()); err != nil {
+		return nil, err
+	}
+	r, err := ipc.NewFileReader(f, ipc.WithAllocator(mem), ipc.WithBodySizeLimit(mem.most))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &file{FileReader: r, handle: f, info: info}, nil
+}
+
+func (f *file) next() (arrow.RecordBatch, error) {
+	if err := text.Unchanged(f.handle, f.info); err != nil {
+		return nil, err
+	}
+	if f.done == f.NumRecords() {
+		return nil, nil
+	}
+	batch, err := f.RecordBatch(f.done)
+	if f.done++; err != nil {
+		return nil, damaged(err)
+	}
+	return batch, nil
 }

@@ -89,6 +89,9 @@ func (h *hybrid) expand(dst []byte) {
 		run := dst[:min(len(dst), h.end-h.first)]
 		dst = dst[len(run):]
 		if h.packed == nil {
+			if h.repeated>>h.width != 0 {
+				panic("a level is out of range")
+			}
 			repeat(run, byte(h.repeated))
 			continue
 		}

@@ -167,10 +167,13 @@ func (l *leaf) value() ([]byte, error) {
 
 // skipRows passes the entries of n rows.
 func (l *leaf) skipRows(n int) error {
-	for {
+	for first := true; ; first = false {
 		def, rep, err := l.peek()
 		if err != nil || rep == 0 && n == 0 {
 			return err
+		}
+		if first && rep != 0 {
+			return damaged("the parts of a nested value do not match")
 		}
 		if rep == 0 {
 			n--

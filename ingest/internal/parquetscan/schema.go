@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
@@ -200,7 +200,7 @@ func arrowFields(meta *fileMeta) []arrow.Field {
 			continue
 		}
 		raw, _ := base64.StdEncoding.DecodeString(pair.Value)
-		if r, err := ipc.NewReader(bytes.NewReader(raw)); err == nil {
+		if r, err := ipcscan.Open(pair.Key, bytes.NewReader(raw)); err == nil {
 			return r.Schema().Fields()
 		}
 	}

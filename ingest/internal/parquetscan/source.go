@@ -9,11 +9,11 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
 )
@@ -32,6 +32,8 @@ type source struct {
 
 	mu   sync.Mutex
 	idle []*cursor // least recently used first
+	// busy counts the cursors that are lent, and busiest the most there have been.
+	busy, busiest int
 }
 
 // piece is rows from to to of a row group. It is the feed.Origin of those rows.
@@ -98,8 +100,8 @@ type scan struct {
 func (s *scan) Worker() feed.Worker { return &worker{scan: s} }
 
 func (s *scan) Finish(err error) error {
-	if now, statErr := s.file.Stat(); statErr == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
-		return s.fault(feed.ErrChanged)
+	if changed := text.Unchanged(s.file, s.info); changed != nil {
+		return s.fault(changed)
 	}
 	return err
 }
@@ -121,58 +123,3 @@ func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
 	p := w.piece
 	return p.with(p.from, p.to, func(c *cursor, rows columnar.Piece) error { return c.Emit(rows, p.from, p.to, emit) })
 }
-
-// Fetch is quick if each call asks for rows after those of the last.
-func (p *piece) Fetch(spans []feed.Span, b *feed.Block) error {
-	if b.Reset(); len(spans) == 0 {
-		return nil
-	}
-	return p.with(int(spans[0].Start-p.first), int(spans[len(spans)-1].End-p.first), func(c *cursor, rows columnar.Piece) error {
-		c.wanted = columnar.Rows(c.wanted, spans, p.first)
-		return c.Gather(b, rows, c.wanted)
-	})
-}
-
-// with lends read a cursor for rows from to to of the piece's row group.
-func (p *piece) with(from, to int, read func(*cursor, columnar.Piece) error) error {
-	s := p.src
-	c := s.take(p, from)
-	if c.group != p.group || c.row > from {
-		c.open(p.group)
-	}
-	c.piece, c.row = p, to
-	if err := read(c, columnar.Piece{Columns: c.fillers, First: p.first, Origin: p}); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.idle = append(s.idle, c)
-	return nil
-}
-
-// take returns the cursor that can best reach a row of a piece: the nearest one
-// before it in the piece, or else the one that has been idle for longest.
-func (s *source) take(p *piece, row int) *cursor {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	best := -1
-	for i, c := range s.idle {
-		if c.piece == p && c.row <= row && (best < 0 || c.row > s.idle[best].row) {
-			best = i
-		}
-	}
-	if best < 0 {
-		// A cursor that another goroutine is using between its calls is among the
-		// most recent, so the oldest is free once there is a spare one.
-		best = slices.IndexFunc(s.idle, func(c *cursor) bool { return c.row == c.piece.to })
-		if best < 0 && len(s.idle) < spareCursors {
-			return newCursor(s)
-		}
-		best = max(best, 0)
-	}
-	c := s.idle[best]
-	s.idle = slices.Delete(s.idle, best, best+1)
-	return c
-}
-
-const spareCursors = 2
