@@ -40,6 +40,12 @@ a state folder, which stays as it is. The exit code is 1 if the sides differ.
 	j.bind(cmd, j.run, "old", "new")
 	j.addComparisonFlags()
 	j.addSourceFlags()
+	addGroup(cmd, "Source", func() {
+		cmd.Flags().StringVar(&j.options.HashColumn, "hash-column", "", "OLD is a table or Domino view that has each key's digest in `COLUMN`")
+	})
+	j.addFilterFlags()
+	j.addPartialFlag()
+	j.addRecordFlags()
 	addGroup(cmd, "Output", func() {
 		cmd.Flags().StringVarP(&j.out, "out", "o", "", "write the changes to `FILE`, or to standard output for -")
 		j.outFlags = addChangesFileFlags(cmd, "Output", &j.file)

@@ -18,6 +18,7 @@ func (j *diffJob) openSides() (sides [2]engine.Source, closeAll func(), err erro
 	}
 	// State folders go first, because they know the key.
 	key := j.options.Key
+	var other *engine.List
 	for i, spec := range j.operands {
 		if !isStateFolder(spec) {
 			continue
@@ -26,7 +27,7 @@ func (j *diffJob) openSides() (sides [2]engine.Source, closeAll func(), err erro
 		if err != nil {
 			return sides, closeAll, err
 		}
-		lists, sides[i] = append(lists, list), list.Source()
+		lists, other, sides[i] = append(lists, list), list, list.Source()
 		if len(key) == 0 {
 			key = list.Key()
 		}
@@ -35,7 +36,7 @@ func (j *diffJob) openSides() (sides [2]engine.Source, closeAll func(), err erro
 		if sides[i] != nil {
 			continue
 		}
-		source, err := j.openSource(spec, key)
+		source, err := j.openSource(spec, other, key)
 		if err != nil {
 			return sides, closeAll, err
 		}

@@ -37,6 +37,8 @@ dump, so that the first sync delivers only what changed since.
 	})
 	j.addComparisonFlags()
 	j.addSourceFlags()
+	j.addFilterFlags()
+	j.addRecordFlags()
 	j.addRunFlags()
 	return cmd
 }
@@ -53,7 +55,7 @@ func (j *snapshotJob) run() error {
 		return err
 	}
 	defer list.Close()
-	source, err := j.openSource(j.operands[0], list.Key())
+	source, err := j.openSource(j.operands[0], list, list.Key())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
+	"github.com/keydiff/keydiff/ingest/domino"
 )
 
 // standardStream stands for standard input or output.
@@ -15,7 +16,8 @@ const standardStream = "-"
 
 const sourceHelp = `A source is a file (CSV, JSON Lines, Parquet, Arrow or xlsx, plain or in gzip or
 zstd), a folder or quoted glob of part files, - for standard input, or a table:
-postgres://user@host/db#people, mysql://user@host/db#people, sqlite:people.db#people.`
+postgres://user@host/db#people, mysql://user@host/db#people, sqlite:people.db#people.
+An http(s) URL or a .xml file is a Domino view.`
 
 func (j *job) addSourceFlags() {
 	flags, o := j.cmd.Flags(), &j.reading
@@ -53,13 +55,16 @@ func (j *job) checkSources() error {
 }
 
 // openSource opens a dump or a table. key tells the header from a title above it.
-func (j *job) openSource(spec string, key []string) (engine.Source, error) {
+// list, if not nil, is the hash list that the source belongs to.
+func (j *job) openSource(spec string, list *engine.List, key []string) (engine.Source, error) {
 	ctx := j.cmd.Context()
 	switch {
 	case isDatabase(spec):
 		return j.database.openSource(ctx, spec)
 	case isStateFolder(spec):
 		return nil, errors.New(spec + " is a state folder, which has no rows; only diff can read it")
+	case domino.IsView(spec) && j.reading.Format == "":
+		return j.openView(spec, list, key)
 	}
 	o := j.reading
 	o.Key, o.Stdin, o.TempDir, o.Workers = key, j.cmd.InOrStdin(), j.options.TempDir, j.options.Workers

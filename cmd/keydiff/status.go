@@ -65,6 +65,7 @@ func (r statusResult) show(s *screen.Screen) {
 	field("ignored", strings.Join(r.Ignore, ", "))
 	field("rules", strings.Join(r.rules(), " "))
 	field("target", cmp.Or(r.Target, "none yet"))
+	r.showSelection(field)
 	field("keys", humanize.Comma(r.Keys))
 	field("rows", humanize.Comma(r.Rows))
 	field("in doubt", humanize.Comma(r.InDoubt))

@@ -73,5 +73,11 @@ func describeRows(sum engine.Summary) string {
 	if sum.Skipped > 0 {
 		text += ", " + screen.Count(sum.Skipped, "empty row") + " skipped"
 	}
+	if sum.Filtered > 0 {
+		text += ", " + humanize.Comma(sum.Filtered) + " filtered out"
+	}
+	if sum.Partial {
+		text += ", not a full comparison"
+	}
 	return text
 }

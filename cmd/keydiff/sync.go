@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest/domino"
 	"github.com/keydiff/keydiff/target/file"
 )
 
@@ -14,6 +15,8 @@ type syncJob struct {
 	job
 	state string
 	to    destination
+	// view is set if the hash list is a Domino view.
+	view *domino.HashList
 }
 
 func newSyncCommand() *cobra.Command {
@@ -49,6 +52,10 @@ changes file a run, or exec:COMMAND, which reads each batch as JSON Lines.`,
 	})
 	j.addComparisonFlags()
 	j.addSourceFlags()
+	j.addFilterFlags()
+	j.addPartialFlag()
+	j.addFullFlags()
+	j.addRecordFlags()
 	j.to.addFlags(&j.job)
 	addGroup(cmd, "Guards", func() {
 		flags.StringVar(&o.MaxDeletes, "max-deletes", "",
@@ -77,7 +84,7 @@ func (j *syncJob) check() error {
 	if sameFile(manifestOf(j.state), j.to.spec) {
 		return errors.New("--to would overwrite the hash list; write somewhere else")
 	}
-	return cmp.Or(j.checkSources(), j.to.check(&j.job), j.checkOutput("state", j.state))
+	return cmp.Or(j.takeView(), j.checkFullFlags(), j.checkSources(), j.to.check(&j.job), j.checkOutput("state", j.state))
 }
 
 func (j *syncJob) run() error {
@@ -89,7 +96,7 @@ func (j *syncJob) run() error {
 		return err
 	}
 	defer list.Close()
-	source, err := j.openSource(j.operands[0], list.Key())
+	source, err := j.openSource(j.operands[0], list, list.Key())
 	if err != nil {
 		return err
 	}
@@ -102,7 +109,7 @@ func (j *syncJob) run() error {
 		defer target.Close()
 	}
 
-	summary, err := list.Sync(j.cmd.Context(), source, target)
+	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
 	if err != nil && !j.hasSummary(summary, err) {
 		return err
 	}

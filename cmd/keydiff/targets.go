@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,10 @@ func (d *destination) check(j *job) error {
 	if scheme, _, ok := strings.Cut(d.spec, "://"); ok && d.isFiles() {
 		return fmt.Errorf("--to: cannot deliver to %s://; a database is postgres://, mysql:// or sqlite:FILE", scheme)
 	}
+	tableFlags := d.tableFlags
+	if j.database.table.HashColumn == "" { // a Domino view may have taken it
+		tableFlags = slices.DeleteFunc(slices.Clone(tableFlags), func(name string) bool { return name == "hash-column" })
+	}
 	oneFile := d.isFiles() && !strings.HasSuffix(d.spec, "/")
 	for _, kind := range []struct {
 		is    bool
@@ -80,7 +85,7 @@ func (d *destination) check(j *job) error {
 		{d.isFiles(), "a changes file or a folder", d.fileFlags},
 		{oneFile, "one changes file", []string{"overwrite"}},
 		{d.isCommand(), "an exec: command", []string{"exec-timeout"}},
-		{isDatabase(d.spec), "a database", d.tableFlags},
+		{isDatabase(d.spec), "a database", tableFlags},
 	} {
 		if err := refuseUnused(j.cmd, "unless --to is "+kind.name, kind.flags...); err != nil && !kind.is {
 			return err
