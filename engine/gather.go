@@ -92,7 +92,7 @@ func (c *comparison) groupSize(w *wanted) int {
 }
 
 func (c *comparison) gatherSide(ctx context.Context, w *wanted, m *meter) error {
-	const stride = 8 // blocks that a worker takes at a time
+	starts := w.pieceStarts()
 	gatherers := make([]*gatherer, c.budget.workers)
 	for first, n := 0, c.groupSize(w); first < c.bits.Shards() && w.most > 0; first += n {
 		space := c.space(0)
@@ -100,13 +100,13 @@ func (c *comparison) gatherSide(ctx context.Context, w *wanted, m *meter) error 
 		if err != nil {
 			return err
 		}
-		err = c.share(ctx, len(gatherers), (len(w.blocks)+stride-1)/stride, func(id int) func(int) error {
+		err = c.share(ctx, len(gatherers), len(starts)-1, func(id int) func(int) error {
 			if gatherers[id] == nil {
 				gatherers[id] = &gatherer{hasher: w.binding.Hasher(), out: c.changes.writer(id), old: w == c.oldRows, meter: m}
 				gatherers[id].keysOnly = w == c.oldRows && !c.options.OldRows
 			}
 			return func(i int) (err error) {
-				for at := i * stride; at < min((i+1)*stride, len(w.blocks)) && err == nil; at++ {
+				for at := starts[i]; at < starts[i+1] && err == nil && ctx.Err() == nil; at++ {
 					err = gatherers[id].gatherBlock(&w.blocks[at], at, set)
 				}
 				return err

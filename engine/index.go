@@ -23,6 +23,17 @@ func (b *indexedBlock) read(buf *[]byte) (prefixes []uint32, marks []int32, err 
 	return spill.Values[uint32]((*buf)[:half]), spill.Values[int32]((*buf)[half:]), err
 }
 
+// pieceStarts returns where each piece's blocks start, and then their number. One
+// worker fetches a piece in order, since an origin may have to decode it so.
+func (d *dump) pieceStarts() (starts []int) {
+	for i := range d.blocks {
+		if i == 0 || d.blocks[i].piece != d.blocks[i-1].piece {
+			starts = append(starts, i)
+		}
+	}
+	return append(starts, len(d.blocks))
+}
+
 // indexer indexes the blocks of one worker.
 type indexer struct {
 	piece    int

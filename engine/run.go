@@ -59,8 +59,8 @@ func newRun(o Options) (*run, error) {
 	return r, nil
 }
 
+// close leaves the pool alone: its workers end as soon as they are idle.
 func (r *run) close() {
-	r.pool.StopAndWait()
 	for _, s := range r.spaces {
 		s.Close()
 	}

@@ -59,7 +59,7 @@ func (s *Store) Append(f *Frame) (err error) {
 			headers = append(headers, header{uint32(i), uint32(len(records)), checksum(0).extend(records)})
 		}
 	}
-	out := binary.LittleEndian.AppendUint64(make([]byte, 0, 256<<10), uint64(len(headers)))
+	out := binary.LittleEndian.AppendUint64(make([]byte, 0, min(2*f.size, 256<<10)), uint64(len(headers)))
 	out = append(out, spill.Bytes(headers)...)
 	at := s.written.Size
 	s.addFrame(headers)
