@@ -8,6 +8,7 @@ package cells
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"runtime"
 	"slices"
@@ -46,6 +47,9 @@ const share = 4096
 // Explain reads all the changes once. Where a side is a hash list, and so has
 // no rows, the result holds only samples of the other side.
 func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
+	if err := check(changes.Layout()); err != nil {
+		return nil, err
+	}
 	t := newTable(changes.Layout())
 	summary := changes.Summary()
 	workers := make([]*worker, cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)))
@@ -102,6 +106,10 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 // first and then the rest, each in key order. Cells are in the order of Columns.
 func Keys(ctx context.Context, changes Changes) iter.Seq2[Key, error] {
 	return func(yield func(Key, error) bool) {
+		if err := check(changes.Layout()); err != nil {
+			yield(Key{}, err)
+			return
+		}
 		d := newDiffer(newTable(changes.Layout()), changes)
 		for batch, err := range changes.Batches(ctx) {
 			if err != nil {
@@ -120,6 +128,13 @@ func Keys(ctx context.Context, changes Changes) iter.Seq2[Key, error] {
 // Columns returns the columns of both sides, without counts: those of the new
 // side in their order, then those that only the old side has.
 func Columns(changes Changes) []Column { return newTable(changes.Layout()).columns }
+
+func check(layout engine.Layout) error {
+	if layout.Collapsed && layout.OldSchema != nil {
+		return errors.New("collapsed records cannot be set against old rows; leave out Collapse or OldRows")
+	}
+	return nil
+}
 
 // counted leaves out the entries that only retire a spelling of a key.
 func counted(changes []engine.Change) iter.Seq[*engine.Change] {

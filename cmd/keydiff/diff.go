@@ -8,6 +8,7 @@ import (
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/report"
 	"github.com/keydiff/keydiff/target/file"
 )
 
@@ -17,6 +18,7 @@ type diffJob struct {
 	file     file.Options
 	outFlags []string
 	exitZero bool
+	explain  explainFlags
 }
 
 func newDiffCommand() *cobra.Command {
@@ -29,6 +31,9 @@ a state folder, which stays as it is. The exit code is 1 if the sides differ.
 ` + sourceHelp,
 		Example: `  # See what changed
   keydiff diff monday.csv tuesday.csv -k id
+
+  # Browse the changed cells
+  keydiff diff monday.csv tuesday.csv -k id --report changes.html
 
   # Write the changes for a spreadsheet
   keydiff diff monday.csv tuesday.csv -k id --out changes.xlsx
@@ -49,6 +54,7 @@ a state folder, which stays as it is. The exit code is 1 if the sides differ.
 	addGroup(cmd, "Output", func() {
 		cmd.Flags().StringVarP(&j.out, "out", "o", "", "write the changes to `FILE`, or to standard output for -")
 		j.outFlags = addChangesFileFlags(cmd, "Output", &j.file)
+		j.explain.addDiffFlags(cmd)
 		cmd.Flags().BoolVar(&j.exitZero, "exit-zero", false, "exit with 0 even if the sides differ")
 	})
 	j.addRunFlags()
@@ -72,9 +78,13 @@ func (j *diffJob) check() error {
 }
 
 func (j *diffJob) run() error {
-	if err := j.check(); err != nil {
+	if err := cmp.Or(j.check(), j.explain.check(&j.job, j.out)); err != nil {
 		return err
 	}
+	if err := j.explain.open(); err != nil {
+		return err
+	}
+	defer j.explain.close()
 	out, err := j.openOut()
 	if err != nil {
 		return err
@@ -87,12 +97,17 @@ func (j *diffJob) run() error {
 	if err != nil {
 		return err
 	}
+	j.options.OldRows = !j.explain.countsOnly
 	changes, err := engine.Diff(j.cmd.Context(), sides[0], sides[1], j.options)
 	if err != nil {
-		return err
+		return withLikelyKeys(j.cmd.Context(), err, sides[1])
 	}
 	defer changes.Close()
 	summary := changes.Summary()
+	explained, err := j.explain.run(j.cmd.Context(), changes, j.options.Workers, report.Options{Old: j.operands[0], New: j.operands[1]})
+	if err != nil {
+		return err
+	}
 	if out != nil {
 		if err := changes.Apply(j.cmd.Context(), out); err != nil {
 			return err
@@ -101,7 +116,7 @@ func (j *diffJob) run() error {
 	if j.out == standardStream {
 		j.cmd.SetOut(j.cmd.ErrOrStderr())
 	}
-	if err := j.print(diffResult{summary}); err != nil {
+	if err := j.print(diffResult{summary, explained}); err != nil {
 		return err
 	}
 	if j.exitZero || summary.Differing() == 0 && len(summary.ColumnsAdded)+len(summary.ColumnsRemoved) == 0 {
@@ -122,6 +137,12 @@ func (j *diffJob) openOut() (*file.Target, error) {
 	return file.New(j.out, j.file)
 }
 
-type diffResult struct{ engine.Summary }
+type diffResult struct {
+	engine.Summary
+	*explanation
+}
 
-func (r diffResult) show(s *screen.Screen) { showCounts(s, r.Summary) }
+func (r diffResult) show(s *screen.Screen) {
+	showCounts(s, r.Summary)
+	r.explanation.show(s)
+}

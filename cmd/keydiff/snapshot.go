@@ -62,7 +62,7 @@ func (j *snapshotJob) run() error {
 	defer source.Release()
 	summary, err := list.Snapshot(j.cmd.Context(), source)
 	if err != nil {
-		return err
+		return withLikelyKeys(j.cmd.Context(), err, source)
 	}
 	return j.print(snapshotResult{summary, j.state})
 }

@@ -16,7 +16,8 @@ type syncJob struct {
 	state string
 	to    destination
 	// view is set if the hash list is a Domino view.
-	view *domino.HashList
+	view    *domino.HashList
+	explain explainFlags
 }
 
 func newSyncCommand() *cobra.Command {
@@ -69,6 +70,7 @@ changes file a run, or exec:COMMAND, which reads each batch as JSON Lines.`,
 		flags.Func("max-batches", "stop after `N` batches, with exit code 4 if work is left", atLeast(1, func(n int) { o.MaxBatches = n }))
 		flags.StringSliceVar(&o.FromKey, "from-key", nil, "leave the keys that sort before `KEY` for a later run")
 	})
+	addGroup(cmd, "Output", func() { j.explain.addReportFlag(cmd) })
 	j.addRunFlags()
 	return cmd
 }
@@ -88,9 +90,10 @@ func (j *syncJob) check() error {
 }
 
 func (j *syncJob) run() error {
-	if err := j.check(); err != nil {
+	if err := cmp.Or(j.check(), j.explain.check(&j.job, j.to.spec)); err != nil {
 		return err
 	}
+	j.explain.watch(&j.options, j.state, j.operands[0])
 	list, err := engine.Open(j.state, j.options)
 	if err != nil {
 		return err
@@ -111,7 +114,7 @@ func (j *syncJob) run() error {
 
 	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
 	if err != nil && !j.hasSummary(summary, err) {
-		return err
+		return withLikelyKeys(j.cmd.Context(), err, source)
 	}
 	result := syncResult{Summary: summary, DryRun: j.options.DryRun}
 	if changes, ok := target.(*file.Target); ok && !result.DryRun {

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keydiff/keydiff/cells"
+	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/report"
+	"github.com/keydiff/keydiff/target/file"
+)
+
+// By default, this many added, changed and deleted keys are printed.
+const screenSample, jsonSample = 5, 20
+
+// explainFlags choose what is said of the cells that changed.
+type explainFlags struct {
+	report, cells string
+	sample        int
+	countsOnly    bool
+
+	// lines is the file of --cells, once open has been called.
+	lines *file.Target
+}
+
+func (f *explainFlags) addDiffFlags(cmd *cobra.Command) {
+	f.addReportFlag(cmd)
+	f.sample = screenSample
+	flags := cmd.Flags()
+	flags.StringVar(&f.cells, "cells", "", "write a line for each changed cell, with its old and new value, to `FILE`")
+	flags.Func("sample", fmt.Sprintf("print up to `N` added, N changed and N deleted keys (default: %d, or %d with --json)", screenSample, jsonSample),
+		atLeast(0, func(n int) { f.sample = n }))
+	flags.BoolVar(&f.countsOnly, "counts-only", false, "count keys, but do not look at their cells")
+}
+
+func (f *explainFlags) addReportFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.report, "report", "", "write a self-contained page about the changes to `FILE.html`")
+	cobra.CheckErr(cmd.MarkFlagFilename("report", "html"))
+}
+
+// check settles the defaults, and refuses what would fail only after the
+// comparison. out is the run's other output.
+func (f *explainFlags) check(j *job, out string) error {
+	if j.json && !j.cmd.Flags().Changed("sample") {
+		f.sample = jsonSample
+	}
+	if f.countsOnly {
+		return refuseUnused(j.cmd, "with --counts-only", "report", "cells", "sample")
+	}
+	if j.options.Collapse && len(j.operands) == 2 { // records cannot be set against old rows
+		f.countsOnly = true
+		return refuseUnused(j.cmd, "with --collapse", "report", "cells", "sample")
+	}
+	if f.cells != "" {
+		if isStateFolder(j.operands[0]) || isStateFolder(j.operands[1]) {
+			return errors.New("--cells needs the rows of both sides, and a hash list has none; --out writes the changed keys")
+		}
+		if f.cells == standardStream || samePath(f.cells, out) {
+			return errors.New("--cells needs a file of its own")
+		}
+		if err := j.checkOutput("cells", f.cells); err != nil {
+			return err
+		}
+	}
+	if f.report == "" {
+		return nil
+	}
+	if ext := strings.ToLower(filepath.Ext(f.report)); ext != ".html" && ext != ".htm" {
+		return fmt.Errorf("--report writes a web page, so %s should end in .html", f.report)
+	}
+	if samePath(f.report, out) {
+		return errors.New("--report needs a file of its own")
+	}
+	if _, err := os.Stat(filepath.Dir(f.report)); err != nil {
+		return fmt.Errorf("--report: %w", err)
+	}
+	return j.checkOutput("report", f.report)
+}
+
+func samePath(a, b string) bool { return absolute(a) == absolute(b) || sameFile(a, b) }
+
+// open prepares the file of --cells, which close discards unless run finished it.
+func (f *explainFlags) open() (err error) {
+	if f.cells != "" {
+		f.lines, err = file.New(f.cells, file.Options{Overwrite: true})
+	}
+	return err
+}
+
+func (f *explainFlags) close() {
+	if f.lines != nil {
+		f.lines.Close()
+	}
+}
+
+// run explains changes and writes the files that were asked for. It returns
+// nil for --counts-only.
+func (f *explainFlags) run(ctx context.Context, changes *engine.Changes, workers int, about report.Options) (*explanation, error) {
+	if f.countsOnly {
+		return nil, nil
+	}
+	o := cells.Options{Sample: f.sample, Workers: workers}
+	if f.report != "" {
+		o.Sample = max(o.Sample, report.Sample)
+	}
+	if f.lines != nil {
+		o.To = f.lines
+	}
+	result, err := cells.Explain(ctx, changes, o)
+	if err != nil {
+		return nil, err
+	}
+	if f.report != "" {
+		var page bytes.Buffer
+		about.Old, about.New = maskPasswords(about.Old), maskPasswords(about.New)
+		if err := report.Write(&page, result, about); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(f.report, page.Bytes(), 0o666); err != nil {
+			return nil, fmt.Errorf("--report: %w", err)
+		}
+	}
+	return newExplanation(result, f.sample), nil
+}
+
+// watch makes a sync write its report, if any, before it delivers.
+func (f *explainFlags) watch(o *engine.Options, state, source string) {
+	if f.report == "" {
+		return
+	}
+	about := report.Options{Old: cmp.Or(state, "the target"), New: source, Note: "This is what sync found before it began to deliver."}
+	if o.DryRun {
+		about.Note = "This was a dry run of sync: nothing was delivered."
+	}
+	o.Inspect = func(ctx context.Context, changes *engine.Changes) error {
+		_, err := f.run(ctx, changes, o.Workers, about)
+		return err
+	}
+}
