@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ func Server(spec string) (database.Server[writing.Session], error) {
 	server.Connect = func(ctx context.Context) (writing.Session, error) {
 		pg, err := pgconn.ConnectConfig(ctx, config)
 		if err != nil {
-			return nil, err
+			return nil, connectError{err}
 		}
 		return &conn{pg: pg, name: server.Name}, nil
 	}
@@ -150,27 +149,4 @@ func (c *conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	return c.pg.Close(ctx)
-}
-
-func (*conn) Classify(err error) writing.Fault {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		if writing.Disconnected(err) || errors.Is(err, pgconn.ErrConnClosed) {
-			return writing.Transient
-		}
-		return writing.Fatal
-	}
-	switch code := failure.Code; {
-	// Bad data, a constraint, a view's check, a size limit, or a trigger's RAISE.
-	case hasClass(code, "22", "23", "44", "54", "P0"):
-		return writing.Rejected
-	// The connection, a deadlock, a shutdown, too many clients or a lock timeout.
-	case hasClass(code, "08", "40", "57P", "53300", "55P03"):
-		return writing.Transient
-	}
-	return writing.Fatal
-}
-
-func hasClass(code string, classes ...string) bool {
-	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(code, class) })
 }
