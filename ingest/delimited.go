@@ -26,14 +26,16 @@ var (
 func (s settings) delimited(in *input, f format) (feed.Source, error) {
 	search := header.Search{Parse: csvscan.ParseRow, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
 	escaped := s.format == formatCopy || s.format == formatOutfile
-	if escaped {
-		search.Parse = copyscan.RowParser(s.format == formatOutfile)
-	}
 	switch {
 	case s.format == formatTSV:
 		search.Delimiters = s.delimiters("\t")
 	case escaped || f == formatTSV:
 		search.Delimiters, search.Favour = s.delimiters("\t,;|"), true
+	}
+	dialect := copyscan.Config{MySQL: s.format == formatOutfile}
+	if escaped {
+		dialect.CRLF = dialect.MySQL && endsInCRLF(in, search)
+		search.Parse = copyscan.RowParser(dialect)
 	}
 	head, found, err := findHeader(in, search)
 	if err != nil {
@@ -58,14 +60,29 @@ func (s settings) delimited(in *input, f format) (feed.Source, error) {
 		t.NewParser = func() text.Parser { return footerGuard{csvscan.New(layout)} }
 	}
 	if escaped {
-		c := copyscan.Config{Layout: layout, MySQL: s.format == formatOutfile, CRLF: bytes.HasSuffix(head[:first.End], []byte("\r\n"))}
-		t.NewParser = func() text.Parser { return copyscan.New(c) }
+		dialect.Layout = layout
+		t.NewParser = func() text.Parser { return copyscan.New(dialect) }
 	}
 	in.skip(start)
 	return table(lineOf(in.name, first.Line), names, below, func(schema *arrow.Schema) (feed.Source, error) {
 		t.Schema = schema
 		return in.rows(t)
 	})
+}
+
+// endsInCRLF reports whether MySQL's lines do. Its cells may hold a bare LF if so,
+// and a bare CR if not, so the reading that gives more regular rows decides.
+func endsInCRLF(in *input, search header.Search) bool {
+	read := func(crlf bool) header.Reading {
+		search.Parse = copyscan.RowParser(copyscan.Config{MySQL: true, CRLF: crlf})
+		found, _ := search.Read(in.head, in.ended)
+		return found
+	}
+	crlf, lf := read(true), read(false)
+	if len(crlf.Records) == 0 || !bytes.HasSuffix(in.head[:crlf.Records[0].End], []byte("\r\n")) {
+		return false
+	}
+	return lf.Misfits > crlf.Misfits || lf.Misfits == crlf.Misfits && len(lf.Records) == len(crlf.Records)
 }
 
 // delimiters returns the one that was given, or else the candidates.

@@ -45,11 +45,11 @@ func TestJSONKeyHasTheTypeOfAllItsValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer src.Release()
-	var kinds []value.Kind
+	var kinds []string
 	for _, f := range src.Schema().Fields() {
-		kinds = append(kinds, value.KindOf(f))
+		kinds = append(kinds, value.KindOf(f).String())
 	}
-	if got := fmt.Sprint(kinds); got != "[decimal bool json text text text]" {
+	if got := strings.Join(kinds, " "); got != "decimal bool json text text text" {
 		t.Error(got)
 	}
 }

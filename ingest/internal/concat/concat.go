@@ -118,7 +118,7 @@ func (w *worker) Claim(ctx context.Context) (err error) {
 		if w.part != w.next {
 			w.part, w.inner = w.next, w.scans[w.next].Worker()
 		}
-		if err := w.inner.Claim(ctx); err != io.EOF {
+		if err := w.inner.Claim(ctx); err != io.EOF { //nolint:errorlint // a wrapped EOF is a fault
 			return w.blame(err)
 		}
 	}

@@ -17,7 +17,8 @@ type Config struct {
 	// MySQL selects MySQL's escapes. With a delimiter other than a tab, a cell
 	// may then be enclosed in quotes.
 	MySQL bool
-	// CRLF says that MySQL's lines end so. It does not escape a CR in a cell.
+	// CRLF says that MySQL's lines end so. It escapes only the first byte of a
+	// line end, so a bare LF is then data, as a bare CR otherwise is.
 	CRLF bool
 }
 
@@ -53,9 +54,17 @@ func (p *parser) isEndMarker(line []byte) bool {
 	return !p.MySQL && len(line) <= 4 && string(bytes.TrimRight(line, "\r\n")) == `\.`
 }
 
-// endsRow reports whether the LF at src[i] is not escaped, as far as src shows.
-func endsRow(src []byte, i int) bool {
-	return (i-len(bytes.TrimRight(src[:i], `\`)))%2 == 0
+// bare reports whether src[i] is not escaped, as far as src shows.
+func bare(src []byte, i int) bool { return (i-len(bytes.TrimRight(src[:i], `\`)))%2 == 0 }
+
+func afterCR(src []byte, i int) bool { return i > 0 && src[i-1] == '\r' && bare(src, i-1) }
+
+// endsRow reports whether the LF at src[i] does.
+func (p *parser) endsRow(src []byte, i int) bool {
+	if p.CRLF {
+		return afterCR(src, i)
+	}
+	return bare(src, i)
 }
 
 func (p *parser) Guess(src []byte) int {
@@ -64,7 +73,7 @@ func (p *parser) Guess(src []byte) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n; i > 0 && endsRow(src, i) {
+		if i += n; i > 0 && p.endsRow(src, i) {
 			return i + 1
 		}
 	}
@@ -73,7 +82,7 @@ func (p *parser) Guess(src []byte) int {
 // Cut relies on a line end inside a cell being escaped, even within quotes.
 func (p *parser) Cut(src []byte) int {
 	i := bytes.LastIndexByte(src, '\n')
-	for i >= 0 && !endsRow(src, i) {
+	for i >= 0 && !p.endsRow(src, i) {
 		i = bytes.LastIndexByte(src[:i], '\n')
 	}
 	return i + 1

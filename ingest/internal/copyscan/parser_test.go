@@ -30,7 +30,8 @@ func dialects(width int) []dialect {
 		{copyscan.Config{Layout: tabs}, postgres, "", "\r\n"},
 		{copyscan.Config{Layout: tabs, MySQL: true}, mysql, "", "\n"},
 		{copyscan.Config{Layout: commas, MySQL: true}, enclosed, `"`, "\n"},
-		{copyscan.Config{Layout: commas, MySQL: true, CRLF: true}, enclosed, `"`, "\r\n"},
+		{copyscan.Config{Layout: commas, MySQL: true, CRLF: true}, strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", "\\\r"), `"`, "\r\n"},
+		{copyscan.Config{Layout: tabs, MySQL: true, CRLF: true}, strings.NewReplacer(`\`, `\\`, "\t", "\\\t", "\r", "\\\r"), "", "\r\n"},
 	}
 }
 
@@ -99,7 +100,7 @@ func FuzzBlockSizeMakesNoDifference(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, dump string, which, size uint8) {
 		read := func(size int) ([]string, error) {
-			in := text.Input{NewParser: dialects(2)[which%5].parser, BlockSize: size}
+			in := text.Input{NewParser: dialects(2)[which%6].parser, BlockSize: size}
 			return scantest.Rows(t, text.Stream(in, strings.NewReader(dump)), 2)
 		}
 		want, wantErr := read(len(dump) + 1)

@@ -15,9 +15,10 @@ var (
 )
 
 // RowParser returns a function that parses one row of any width.
-func RowParser(mysql bool) func(row.Row, []byte, byte, bool) (row.Row, int, error) {
+func RowParser(c Config) func(row.Row, []byte, byte, bool) (row.Row, int, error) {
 	return func(dst row.Row, src []byte, delimiter byte, last bool) (row.Row, int, error) {
-		p := parser{Config{Layout: text.Layout{Delimiter: delimiter}, MySQL: mysql, CRLF: true}}
+		p := parser{c}
+		p.Delimiter = delimiter
 		return p.parseRow(dst, src, last)
 	}
 }
@@ -26,7 +27,7 @@ func RowParser(mysql bool) func(row.Row, []byte, byte, bool) (row.Row, int, erro
 // is 0 if the row may go on.
 func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, error) {
 	r, quotes := dst, p.MySQL && p.Delimiter != '\t'
-	if !quotes {
+	if !quotes && !p.CRLF {
 		if r, n := p.simpleRow(dst, src); n > 0 {
 			return r, n, nil
 		}
@@ -39,7 +40,12 @@ func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 		}
 		var bytewise bool // an escape gave a byte that is not ASCII
 		for {
-			if r, i = copyPlain(r, src, i, stop); i == len(src) || src[i] != '\\' {
+			r, i = copyPlain(r, src, i, stop)
+			if p.CRLF && i < len(src) && src[i] == '\n' && !afterCR(src, i) {
+				r, i = append(r, '\n'), i+1
+				continue
+			}
+			if i == len(src) || src[i] != '\\' {
 				break
 			}
 			if i+1 == len(src) {
@@ -56,10 +62,10 @@ func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 			if i++; i < len(src) && src[i] == '\r' {
 				i++
 			}
-			if i < len(src) && src[i] != p.Delimiter && src[i] != '\n' {
+			if i < len(src) && src[i] != p.Delimiter && (src[i] != '\n' || !p.endsRow(src, i)) {
 				return unfinished(dst, true, start, errQuote)
 			}
-		case i < len(src) && src[i] == '\n' && i > start && src[i-1] == '\r' && (p.CRLF || !p.MySQL) && endsRow(src, i-1):
+		case i < len(src) && src[i] == '\n' && i > start && (p.CRLF || !p.MySQL) && afterCR(src, i):
 			r, end = r[:len(r)-1], i-1
 		}
 		if i == len(src) && !last {

@@ -32,8 +32,11 @@ type Reading struct {
 	// Keyed says that the header names the key columns.
 	Keyed bool
 
-	agree int // records as wide as the first
-	err   error
+	// Misfits counts the records that are malformed or not as wide as the first.
+	Misfits int
+
+	malformed bool // the first record is
+	err       error
 }
 
 // Read returns the best reading of head, which has no Records if head has no
@@ -42,14 +45,14 @@ func (s Search) Read(head []byte, all bool) (Reading, error) {
 	var readings []Reading
 	for _, d := range s.Delimiters {
 		r := s.read(head, all, d)
-		if s.Favour && len(readings) == 0 && r.width() > 1 && r.agree == len(r.Records) {
+		if s.Favour && len(readings) == 0 && r.width() > 1 && r.Misfits == 0 {
 			return r, r.err
 		}
 		readings = append(readings, r)
 	}
 	slices.SortStableFunc(readings, func(a, b Reading) int { return slices.Compare(b.merit(), a.merit()) })
 	best := readings[0]
-	if s.NoHeader && len(readings) > 1 && readings[1].width() > 1 && readings[1].agree == best.agree && best.agree == len(best.Records) {
+	if s.NoHeader && len(readings) > 1 && readings[1].width() > 1 && readings[1].Misfits == 0 {
 		return best, fmt.Errorf("with no header, the delimiter could be %q or %q; name it with --delimiter", best.Delimiter, readings[1].Delimiter)
 	}
 	return best, best.err
@@ -65,7 +68,7 @@ func (r Reading) width() int {
 // merit ranks readings, by its first element that differs.
 func (r Reading) merit() []int {
 	rank := map[bool]int{true: 1}
-	return []int{rank[r.Keyed], rank[r.width() > 1 || r.err != nil], r.agree, r.width()}
+	return []int{rank[r.Keyed], rank[r.width() > 1], rank[r.malformed], -r.Misfits, r.width()}
 }
 
 func (s Search) read(head []byte, all bool, delimiter byte) Reading {
@@ -98,11 +101,11 @@ func (s Search) read(head []byte, all bool, delimiter byte) Reading {
 		}
 	}
 	if err := faults[r.Records[0].Line]; err != nil {
-		r.err = err
+		r.err, r.malformed = err, true
 	}
 	for _, record := range r.Records {
-		if record.Row.Width() == r.width() && faults[record.Line] == nil {
-			r.agree++
+		if record.Row.Width() != r.width() || faults[record.Line] != nil {
+			r.Misfits++
 		}
 	}
 	return r

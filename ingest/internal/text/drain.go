@@ -43,7 +43,7 @@ func Drain(ctx context.Context, src feed.Source, exact bool, workers int, emit f
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if err != io.EOF && (failure == nil || piece < failing) {
+			if err != io.EOF && (failure == nil || piece < failing) { //nolint:errorlint // a wrapped EOF is a fault
 				failure, failing = err, piece
 			}
 		})

@@ -64,7 +64,7 @@ func (f *file) changed() error { return &feed.InputError{Place: f.in.Name, Err: 
 func (f *file) appendAt(buf []byte, at int64, n int) ([]byte, error) {
 	buf = slices.Grow(buf, n)[:len(buf)+n]
 	_, err := f.f.ReadAt(buf[len(buf)-n:], at)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = f.changed()
 	}
 	return buf, err

@@ -81,7 +81,7 @@ func (w *worker) Claim(context.Context) error {
 		if w.ended = err != nil; errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errXML
 		}
-		if w.ended && err != io.EOF {
+		if w.ended && err != io.EOF { //nolint:errorlint // a wrapped EOF is a fault
 			return &feed.InputError{Place: w.place(w.rows.Number), Err: err}
 		}
 	}
