@@ -56,10 +56,12 @@ func TestPage(t *testing.T) {
 	t.Run("totals, causes, chart and rows", func(t *testing.T) {
 		p := open(browser, t, people(), names)
 		p.want(".totals dd", "2 0.2%|1 0.1%|1 0.1%|996 99.6%")
-		p.want("#causes li", "1 key differs by surrounding spaces in city. --trim settles it.Oslo → Oslo·")
+		p.want("#causes li", "1 key differs by surrounding spaces in city. Oslo → Oslo·--trim settles it.")
 		p.want("#chart tbody th, #chart td.number", "city|2|100%|name|1|50.0%")
+		p.do(chromedp.Click(chromedp.CSS("#whole")))
+		p.want("#rows thead th", "id|Row|Column|Old|New")
 		p.want("#rows del, #rows ins", "Oslo|Oslo·|NULL|empty|Bern|Bonn")
-		p.want("#rows .label", "1|2|2|4 + came|and 3 more rows")
+		p.want("#rows .label", "1|2|2|4 came|and 3 more rows")
 		p.want("#status", "This page holds all 2 changed keys.")
 
 		p.do(chromedp.Click(chromedp.CSS(`#chart [data-column="1"]`)))
@@ -94,7 +96,7 @@ func TestPage(t *testing.T) {
 		r.Samples[1].Cells, r.Samples[1].Rows[0].New = texts(markup), texts(markup, "a\u202e\x00", markup)
 		p := open(browser, t, r, report.Options{Old: markup, New: markup, Note: markup})
 		p.want(`h1 bdi:first-child, #chart [data-column="2"], #rows tbody:first-of-type :is(th, ins)`, strings.Repeat(markup+"|", 3)+markup)
-		p.do(chromedp.Click(chromedp.CSS(`#chart [data-column="2"]`)), chromedp.Click(chromedp.CSS("#whole")))
+		p.do(chromedp.Click(chromedp.CSS(`#chart [data-column="2"]`)))
 		p.want("#rows tbody:first-of-type td:nth-of-type(2)", `a\u{202e}\u{0}`)
 		if got := p.eval("[document.querySelectorAll('img, i').length, document.scripts.length, document.title == 'run']"); got != "0,2,false" {
 			t.Errorf("images, scripts and a changed title: %s", got)

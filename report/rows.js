@@ -5,7 +5,9 @@ const tabs = [...$("tabs").children];
 const pickers = [...document.querySelectorAll("[data-column]")];
 const pageSize = Math.max(10, Math.min(100, Math.floor(4000 / data.columns.length)));
 const view = { op: ["changed", "added", "deleted"].find((op) => data.totals[op]) ?? "changed", column: null, found: [], shown: 0 };
-const labels = { changed: "changed", added: "+ came", deleted: "− went" };
+// In a table with more columns than this, changed cells would be out of sight.
+const narrow = 8;
+const labels = { added: "came", deleted: "went" };
 
 const value = (...nodes) => element("span", "value", ...nodes);
 const cell = (...nodes) => element("td", "", value(...nodes));
@@ -125,4 +127,5 @@ $("filter").addEventListener("click", () => choose(view.op, null));
 $("search").addEventListener("input", draw);
 $("whole").addEventListener("change", draw);
 $("more").addEventListener("click", drawMore);
+$("whole").checked = data.columns.length <= narrow;
 draw();
