@@ -22,6 +22,7 @@ func TestJSONLines(t *testing.T) {
 	none := ingest.Options{}
 	checkAll(t, []example{
 		{"any order", "\uFEFF" + `{"k":1,"v":""}` + "\r\n\r\n" + `{ "v": null, "k": 2.50 }`, none, `k,v / 1,"" / 2.50,NULL`},
+		{"a key that the first line omits", `{"k":1,"z":2}` + "\n" + `{"k":3,"v":4,"z":5}`, none, "k,v,z / 1,NULL,2 / 3,4,5"},
 		{"nested", `{"k":{"b": [1.0], "a": "\u00e9"}}`, none, `k / "{\"a\":\"é\",\"b\":[1]}"`},
 		{"a late key", strings.Repeat(`{"k":1}`+"\n", lines) + `{"late":true}`, none, "k,late" + strings.Repeat(" / 1,NULL", lines) + " / NULL,true"},
 		{"a late fault", strings.Repeat(`{"k":1}`+"\n", lines) + `{"k":1`, none, "!line 400001: the object does not end on its line; the file may be cut off"},

@@ -44,6 +44,9 @@ type Reading struct {
 func (s Search) Read(head []byte, all bool) (Reading, error) {
 	var readings []Reading
 	for _, d := range s.Delimiters {
+		if len(readings) > 0 && bytes.IndexByte(head, d) < 0 {
+			continue
+		}
 		r := s.read(head, all, d)
 		if s.Favour && len(readings) == 0 && r.width() > 1 && r.Misfits == 0 {
 			return r, r.err
@@ -74,8 +77,9 @@ func (r Reading) merit() []int {
 func (s Search) read(head []byte, all bool, delimiter byte) Reading {
 	r := Reading{Delimiter: delimiter}
 	faults := map[int64]error{}
+	var scratch row.Row
 	for pos, line := 0, int64(1); pos < len(head) && len(r.Records) < Sample; {
-		cells, n, err := s.Parse(nil, head[pos:], delimiter, all)
+		cells, n, err := s.Parse(scratch[:0], head[pos:], delimiter, all)
 		if err != nil {
 			// A title need not be well formed.
 			whole, _, _ := bytes.Cut(head[pos:], []byte{'\n'})
@@ -84,8 +88,8 @@ func (s Search) read(head []byte, all bool, delimiter byte) Reading {
 		if n == 0 || pos+n == len(head) && !all {
 			break
 		}
-		if !Blank(cells) {
-			r.Records = append(r.Records, Record{Row: cells, Line: line, Start: pos, End: pos + n})
+		if scratch = cells; !Blank(cells) {
+			r.Records = append(r.Records, Record{Row: bytes.Clone(cells), Line: line, Start: pos, End: pos + n})
 		}
 		line += text.Lines(head[pos : pos+n])
 		pos += n

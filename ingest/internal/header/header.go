@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/row"
@@ -31,9 +33,21 @@ type Record struct {
 // Blank reports whether r has nothing but white space.
 func Blank(r row.Row) bool { return filled(r) == 0 }
 
+// texts yields each cell of r with its position, without the white space around it.
+func texts(r row.Row) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		var cell []byte
+		for i := 0; len(r) > 0; i++ {
+			if cell, r = r.Cut(); !yield(i, bytes.TrimSpace(cell)) {
+				return
+			}
+		}
+	}
+}
+
 func filled(r row.Row) (n int) {
-	for _, cell := range r.Cells(nil) {
-		if len(bytes.TrimSpace(cell)) > 0 {
+	for _, cell := range texts(r) {
+		if len(cell) > 0 {
 			n++
 		}
 	}
@@ -47,12 +61,18 @@ func cells(r row.Row) (list []string) {
 	return list
 }
 
-// HasKey reports whether r names all the key columns.
-func HasKey(r row.Row, key []string) bool {
-	have := cells(r)
-	return len(key) > 0 && !slices.ContainsFunc(key, func(k string) bool {
-		return !slices.ContainsFunc(have, func(name string) bool { return names.Fold(name) == names.Fold(k) })
-	})
+// hasKey reports whether r names all the key columns.
+func hasKey(r row.Row, key []string) bool {
+	lacks := func(name string) bool {
+		name = strings.TrimSpace(name)
+		for _, cell := range texts(r) {
+			if strings.EqualFold(string(cell), name) {
+				return false
+			}
+		}
+		return true
+	}
+	return len(key) > 0 && !slices.ContainsFunc(key, lacks)
 }
 
 // Find returns the position of the header among one or more records, and
@@ -64,10 +84,10 @@ func Find(records []Record, key []string) (at int, keyed bool, err error) {
 		n := filled(r.Row)
 		wider := r.Row.Width() > records[at].Row.Width()
 		switch {
-		case HasKey(r.Row, key) && n > fullest && (!keyed || wider):
+		case hasKey(r.Row, key) && n > fullest && (!keyed || wider):
 			at, keyed, err = i, true, nil
 		case keyed:
-		case HasKey(r.Row, key):
+		case hasKey(r.Row, key):
 			if _, unknown := names.Find(key, cells(records[at].Row)); err == nil {
 				err = fmt.Errorf("%w; line %d names the key but is not taken as the header, since a title above it must have fewer filled cells", unknown, r.Line)
 			}
@@ -88,7 +108,7 @@ func Columns(header row.Row, below []Record) (list []string, positions []int, er
 	}
 	used := make([]bool, header.Width())
 	for _, r := range below {
-		for i, cell := range r.Row.Cells(nil) {
+		for i, cell := range texts(r.Row) {
 			if i < len(used) && len(cell) > 0 {
 				used[i] = true
 			}

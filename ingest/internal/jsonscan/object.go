@@ -25,6 +25,7 @@ type lead struct {
 	text        string
 	words, mask [reach / 8]uint64 // the start of text
 	column      *column
+	after       string // the name of the key before
 }
 
 func (l *lead) set(text []byte, c *column) {
@@ -56,7 +57,7 @@ type scanner struct {
 	lookup func(key []byte) (*column, error)
 	nested func(dst, text []byte) ([]byte, error)
 	// noted, if set, is told when a column has its first value of some kind.
-	noted func(*column)
+	noted func(c *column, after string)
 
 	first   lead
 	stamp   uint64
@@ -97,7 +98,7 @@ func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, orde
 		}
 		if kind&^c.kinds != 0 {
 			if c.kinds |= kind; s.noted != nil {
-				s.noted(c)
+				s.noted(c, l.after)
 			}
 		}
 		r = append(r, row.End)

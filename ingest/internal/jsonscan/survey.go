@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +23,12 @@ var errTooManyKeys = fmt.Errorf("the objects have more than %d different keys, w
 type Key struct {
 	Name  string
 	Kinds Kinds
+	// After is the key before it, if any, in the first object that has it.
+	After string
 }
 
-// surveyor is a parser whose rows are news: a key's kinds, then its name.
+// surveyor is a parser whose rows are news: a key's kinds, its name and the
+// name before it.
 type surveyor struct {
 	lines
 	scanner
@@ -43,12 +47,13 @@ func NewSurveyor() text.Parser {
 				return nil, errTooManyKeys
 			}
 			c = &column{name: string(key)}
+			c.next.after = c.name
 			byName[c.name] = c
 		}
 		return c, nil
 	}
-	s.noted = func(c *column) {
-		s.block.Data = append(append(s.block.Data, byte(c.kinds)), c.name...)
+	s.noted = func(c *column, after string) {
+		s.block.Data = row.Append(row.Append(append(s.block.Data, byte(c.kinds)), c.name), after)
 		s.block.EndRow()
 	}
 	return s
@@ -63,7 +68,7 @@ func (s *surveyor) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 }
 
 // Survey returns the keys of src, whose parser is NewSurveyor's, in the order of
-// their first use.
+// Union.
 func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
 	type sighting struct {
 		Key
@@ -75,7 +80,8 @@ func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		for i := range b.Len() {
-			seen = append(seen, sighting{Key{string(b.Row(i)[1:]), Kinds(b.Row(i)[0])}, b.Base})
+			names := b.Row(i)[1:].Cells(nil)
+			seen = append(seen, sighting{Key{string(names[0]), Kinds(b.Row(i)[0]), string(names[1])}, b.Base})
 		}
 		return nil
 	}
@@ -99,14 +105,23 @@ func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
 	return keys, nil
 }
 
-// Union merges the keys that have the same name, into the first of them.
+// Union merges the keys that have the same name. Each new key goes next to the one
+// that it came after, so the order does not depend on what the first objects omit.
 func Union(keys []Key) (distinct []Key) {
-	at := map[string]int{}
+	var order list.List
+	known := map[string]*list.Element{}
 	for _, k := range keys {
-		if _, known := at[k.Name]; !known {
-			at[k.Name], distinct = len(distinct), append(distinct, k)
+		switch e, before := known[k.Name], known[k.After]; {
+		case e != nil:
+			e.Value.(*Key).Kinds |= k.Kinds
+		case before != nil && k.After != "":
+			known[k.Name] = order.InsertAfter(&k, before)
+		default:
+			known[k.Name] = order.PushBack(&k)
 		}
-		distinct[at[k.Name]].Kinds |= k.Kinds
+	}
+	for e := order.Front(); e != nil; e = e.Next() {
+		distinct = append(distinct, *e.Value.(*Key))
 	}
 	return distinct
 }

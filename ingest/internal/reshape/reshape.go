@@ -2,6 +2,7 @@
 package reshape
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -89,7 +90,7 @@ func (s *source) apply(dst, src *feed.Block, ends []int32) ([]int32, error) {
 	for i := range src.Len() {
 		at := ends[i*s.width:]
 		for _, c := range s.dropped {
-			if cell := row.Text(src.Data[at[c] : at[c+1]-1]); len(cell) > 0 {
+			if cell := row.Text(src.Data[at[c] : at[c+1]-1]); len(bytes.TrimSpace(cell)) > 0 {
 				place := s.Name()
 				if src.Place != nil {
 					place = src.Place(i)
