@@ -53,8 +53,12 @@ func toQuantity(v any) (_ any, err error) {
 		}
 		return out, err
 	case string:
-		if n, err := strconv.Atoi(strings.TrimSpace(v)); err == nil {
-			return n, nil
+		if !strings.Contains(v, ".") { // Atoi is slow to fail.
+			if n, err := strconv.Atoi(strings.TrimSpace(v)); err == nil {
+				return n, nil
+			}
+		} else if x, err := strconv.ParseFloat(v, 64); err == nil {
+			return x, nil
 		}
 		switch s := (scalar{text: []byte(v)}); {
 		case v == "":
@@ -91,7 +95,7 @@ func fromGo(v any) ([]byte, class, error) {
 	case bool:
 		return strconv.AppendBool(nil, v), asBool, nil
 	case float64:
-		return strconv.AppendFloat(nil, v, 'g', -1, 64), asNumber, nil
+		return strconv.AppendFloat(make([]byte, 0, 24), v, 'g', -1, 64), asNumber, nil
 	case time.Time:
 		return v.UTC().AppendFormat(nil, time.RFC3339Nano), asInstant, nil
 	}

@@ -16,7 +16,8 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
-// A program remembers up to memoSize results, of inputs up to memoInput bytes.
+// A program remembers up to memoSize results, of inputs up to memoInput bytes. It
+// forgets them for good once misses outnumber hits by twice that.
 const (
 	memoSize  = 8192
 	memoInput = 256
@@ -63,6 +64,7 @@ func (p *program) operand() operand {
 		memo = map[string]result{}
 		key  []byte
 		s    scalar
+		debt int
 	)
 	return func(c *cells) (*scalar, error) {
 		key = key[:0]
@@ -70,7 +72,12 @@ func (p *program) operand() operand {
 			key = append(append(key, c.encoded(p.columns[i].index)...), 0xFF)
 		}
 		r, ok := memo[string(key)]
-		if !ok {
+		if ok {
+			debt--
+		} else {
+			if debt++; debt > 2*memoSize {
+				memo = nil
+			}
 			out, err := run(c)
 			if err != nil {
 				return nil, err
@@ -78,7 +85,7 @@ func (p *program) operand() operand {
 			if r.text, r.class, err = fromGo(out); err != nil {
 				return nil, err
 			}
-			if len(memo) < memoSize && len(key)+len(r.text) <= memoInput {
+			if memo != nil && len(memo) < memoSize && len(key)+len(r.text) <= memoInput {
 				memo[string(key)] = r
 			}
 		}

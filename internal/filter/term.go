@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -61,6 +62,9 @@ func (f *Filter) term(node ast.Node) (term, error) {
 	if col, ok := f.columnAt(node); ok {
 		return term{operand: col.operand, class: classOf(col.Kind), known: true}, nil
 	}
+	if t, ok := f.recased(node); ok {
+		return t, nil
+	}
 	p, err := f.program(node)
 	if err != nil {
 		return term{}, err
@@ -73,6 +77,25 @@ func (f *Filter) term(node ast.Node) (term, error) {
 		return term{}, err
 	}
 	return constant(s.text, s.class), nil
+}
+
+// recased compiles lower or upper of a text column, the commonest of calls.
+func (f *Filter) recased(node ast.Node) (term, bool) {
+	n, ok := node.(*ast.BuiltinNode)
+	if !ok || len(n.Arguments) != 1 {
+		return term{}, false
+	}
+	recase := map[string]func([]byte) []byte{"lower": bytes.ToLower, "upper": bytes.ToUpper}[n.Name]
+	col, ok := f.columnAt(n.Arguments[0])
+	return term{known: true, operand: func() operand {
+		s := new(scalar)
+		return func(c *cells) (*scalar, error) {
+			if s.set(row.Text(c.encoded(col.index))); len(s.text) > 0 {
+				s.set(recase(s.text))
+			}
+			return s, nil
+		}
+	}}, ok && recase != nil && col.Kind == value.Text
 }
 
 // test makes a condition of the term's value.
