@@ -39,7 +39,7 @@ Exit codes: 0 done, 1 diff found a difference, 2 error, 3 refused by a guard,
 	root.SetFlagErrorFunc(usageError)
 	profiling.addFlags(root)
 	root.AddCommand(newSyncCommand(), newSnapshotCommand(), newDiffCommand(), newStatusCommand())
-	root.AddCommand(newGenerateCommand(), newBenchCommand())
+	root.AddCommand(newGenerateCommand(), newSparkCommand(), newBenchCommand())
 	return root
 }
 

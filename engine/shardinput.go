@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// shardPieces are the pieces of one shard that arrived whole.
+type shardPieces struct {
+	shard    int
+	byOrigin map[string][]byte
+}
+
+// pieceCopy tells apart what the attempts of a task wrote.
+type pieceCopy struct {
+	origin string
+	sum    uint64
+}
+
+// assemble keeps one whole copy from each origin, so that a task which ran twice
+// counts once.
+func assemble(shard int, chunks map[pieceCopy]map[uint64][]byte) shardPieces {
+	pieces, sums := shardPieces{shard, map[string][]byte{}}, map[string]uint64{}
+	for c, byOffset := range chunks {
+		var parts [][]byte
+		for _, offset := range slices.Sorted(maps.Keys(byOffset)) {
+			parts = append(parts, byOffset[offset])
+		}
+		piece := parts[0]
+		if len(parts) > 1 {
+			piece = slices.Concat(parts...)
+		}
+		if kept, ok := sums[c.origin]; pieceSum(shard, c.origin, piece) == c.sum && (!ok || c.sum < kept) {
+			pieces.byOrigin[c.origin], sums[c.origin] = piece, c.sum
+		}
+	}
+	return pieces
+}
+
+// eachPieces reads the next input, whose rows ascend by shard. A row without
+// data makes sure that its shard is visited.
+func (s *step) eachPieces(ctx context.Context, visit func(shardPieces) error) error {
+	in, err := s.next()
+	if err != nil {
+		return err
+	}
+	current, chunks := -1, map[pieceCopy]map[uint64][]byte{}
+	finish := func() error {
+		if current < 0 || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		pieces := assemble(current, chunks)
+		clear(chunks)
+		return visit(pieces)
+	}
+	for in.Next() {
+		shards, origins, data, err := pieceColumns(in.RecordBatch())
+		if err != nil {
+			return err
+		}
+		for i, n := range shards {
+			if int(n) < max(current, 0) || int(n) >= s.bits.Shards() {
+				return fmt.Errorf("a piece of shard %d is out of order, or not among the list's %d", n, s.bits.Shards())
+			}
+			if int(n) != current {
+				if err := finish(); err != nil {
+					return err
+				}
+				current = int(n)
+			}
+			if chunk := data.Value(i); len(chunk) >= chunkHeader {
+				c := pieceCopy{strings.Clone(origins.Value(i)), binary.LittleEndian.Uint64(chunk)}
+				if chunks[c] == nil {
+					chunks[c] = map[uint64][]byte{}
+				}
+				chunks[c][binary.LittleEndian.Uint64(chunk[8:])] = bytes.Clone(chunk[chunkHeader:])
+			}
+		}
+	}
+	if err := in.Err(); err != nil {
+		return err
+	}
+	return finish()
+}
+
+// values is a column of either width of offsets.
+type values[T string | []byte] interface{ Value(int) T }
+
+func pieceColumns(batch arrow.RecordBatch) ([]int32, values[string], values[[]byte], error) {
+	if batch.NumCols() >= 3 {
+		shards, ok0 := batch.Column(0).(*array.Int32)
+		origins, ok1 := batch.Column(1).(values[string])
+		data, ok2 := batch.Column(2).(values[[]byte])
+		if ok0 && ok1 && ok2 {
+			return shards.Int32Values(), origins, data, nil
+		}
+	}
+	return nil, nil, nil, errors.New("pieces must be rows of shard, origin and data")
+}

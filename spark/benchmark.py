@@ -1,0 +1,130 @@
+"""Times keydiff on Spark against the same job in Spark SQL, on one cluster in one run.
+
+Each job reads a Parquet dump, compares it with a stored list, writes the whole rows of the keys that
+differ as Parquet, and advances the list. Making the first lists is not timed, and warms the JVMs up.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow.csv
+import pyarrow.parquet
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+import cluster
+from keydiff_spark import HashList
+
+OPS = ["added", "changed", "deleted"]
+
+
+def sql_digests(dump: DataFrame) -> DataFrame:
+    """Sums 128 bits of Spark's fastest hash. It skips NULLs, so their places are hashed too."""
+    nulls = F.expr(" + ".join(f"if(`{c}` is null, {1 << i}L, 0L)" for i, c in enumerate(dump.columns)))
+    sums = (F.sum(F.xxhash64(F.lit(i), nulls, *dump.columns)).alias(f"sum{i}") for i in range(2))
+    return dump.groupBy("id").agg(F.count("*").alias("rows"), *sums)
+
+
+def sql_job(spark: SparkSession, dump: DataFrame, folder: Path) -> None:
+    sql_digests(dump).write.parquet(str(folder / "next"))
+    differing = spark.sql(
+        """select coalesce(n.id, o.id) as id,
+                  if(o.rows is null, 'added', if(n.rows is null, 'deleted', 'changed')) as _op
+           from {new} n full outer join {old} o on n.id <=> o.id
+           where not (n.sum0 <=> o.sum0 and n.sum1 <=> o.sum1)""",
+        new=spark.read.parquet(str(folder / "next")),
+        old=spark.read.parquet(str(folder / "list")),
+    ).cache()
+    differing.groupBy("_op").count().collect()  # for the summary and the guards
+    kept = dump.join(F.broadcast(differing.where("_op != 'deleted'")), "id")
+    changes = kept.unionByName(differing.where("_op = 'deleted'"), allowMissingColumns=True)
+    changes.select("_op", *dump.columns).write.parquet(str(folder / "changes"))
+    differing.unpersist()
+    shutil.rmtree(folder / "list")
+    (folder / "next").rename(folder / "list")
+
+
+def keydiff_job(spark: SparkSession, dump: DataFrame, folder: Path) -> None:
+    changes = HashList(spark, folder / "list").compare(dump)
+    changes.rows().write.parquet(str(folder / "changes"))
+    changes.commit()
+
+
+def as_parquet(csv: Path) -> str:
+    path = str(csv.with_suffix(".parquet"))
+    table = pyarrow.csv.read_csv(csv, convert_options=pyarrow.csv.ConvertOptions(strings_can_be_null=True))
+    pyarrow.parquet.write_table(table, path, row_group_size=100_000)
+    csv.unlink()
+    return path
+
+
+def measure(spark: SparkSession, folder: Path, shape: str, rows: int) -> dict[str, object]:
+    generate = [
+        os.environ["KEYDIFF"],
+        "generate",
+        str(folder),
+        "--shape",
+        shape,
+        "--rows",
+        str(rows),
+        "--json",
+    ]
+    answer = json.loads(subprocess.run(generate, stdout=subprocess.PIPE, check=True).stdout)
+    old, new = (spark.read.parquet(as_parquet(folder / f"{side}.csv")) for side in ["old", "new"])
+    HashList(spark, folder / "keydiff/list", key="id").snapshot(old)
+    sql_digests(old).write.parquet(str(folder / "sql/list"))
+
+    jobs: dict[str, Callable[[SparkSession, DataFrame, Path], None]] = {
+        "keydiff": keydiff_job,
+        "sql": sql_job,
+    }
+    seconds, results = {}, []
+    for name, job in jobs.items():
+        started = time.perf_counter()
+        job(spark, new, folder / name)
+        seconds[name] = round(time.perf_counter() - started, 2)
+        print(f"{shape}: {name} took {seconds[name]} s", file=sys.stderr)
+        results.append(spark.read.parquet(str(folder / name / "changes")))
+
+    counts = {row[0]: row[1] for row in results[0].groupBy("_op").agg(F.count_distinct("id")).collect()}
+    if any(counts.get(op, 0) != answer[op] for op in OPS):
+        sys.exit(f"{shape}: keydiff found {counts}, and the answer is {answer}")
+    if not results[0].exceptAll(results[1]).union(results[1].exceptAll(results[0])).isEmpty():
+        sys.exit(f"{shape}: the two jobs wrote different changes")
+    shutil.rmtree(folder)
+    return {
+        "name": f"Spark: {shape} Parquet, 2% of keys differ",
+        "rows": rows,
+        "runs": 1,
+        "seconds": seconds["keydiff"],
+        "against": {"Spark SQL": seconds["sql"]},
+        "faster": 2,
+        "note": f"Spark {spark.version} on local-cluster, one executor with every core",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keydiff", type=Path, required=True, help="the keydiff binary")
+    parser.add_argument("--rows", type=int, default=6_000_000)
+    parser.add_argument("--shape", default="flat")
+    parser.add_argument("--dir", type=Path, required=True, help="an empty folder for scratch files")
+    args = parser.parse_args()
+    os.environ["KEYDIFF"], scratch = str(args.keydiff.resolve()), args.dir.resolve()
+    spark = cluster.start(1, os.cpu_count() or 1, 4096, str(scratch))
+    spark.conf.set("spark.sql.ansi.enabled", "false")  # so that sums wrap around
+    try:
+        print(json.dumps(measure(spark, scratch / args.shape, args.shape, args.rows)), flush=True)
+    finally:
+        spark.stop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""Runs the keydiff binary. Tasks get this module by value, so it imports no other of the package."""
+
+import contextlib
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import IO, Any
+
+import pyarrow as pa
+from pyspark import TaskContext
+
+Batches = Iterable[pa.RecordBatch]
+Stream = tuple[pa.Schema, Batches]
+
+PROTOCOL = 1
+PIECES = pa.schema([("shard", pa.int32()), ("origin", pa.string()), ("data", pa.binary())])
+
+
+class StepFailed(Exception):
+    """Carries an exit code and a message through the text of a task's traceback."""
+
+    PATTERN = r"keydiff step failed: (\[.*\])"
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__("keydiff step failed: " + json.dumps([code, message]))
+
+
+def run(binary: str, step: str, job: Mapping[str, Any], *inputs: Stream) -> Iterator[pa.RecordBatch]:
+    """Yields the output of a step, and none of it unless the step succeeds."""
+    scratch = job["options"].get("TempDir")
+    with tempfile.TemporaryFile(dir=scratch) as out, tempfile.TemporaryFile(dir=scratch) as errors:
+        try:
+            process = subprocess.Popen(
+                [binary, "spark", step], stdin=subprocess.PIPE, stdout=out, stderr=errors
+            )
+        except OSError as e:
+            raise StepFailed(2, f"cannot run {binary}: {e.strerror}; every node needs it") from None
+        assert process.stdin
+        try:
+            # A step that stops reading has failed, and its exit code says so.
+            with contextlib.suppress(BrokenPipeError):
+                process.stdin.write(json.dumps({**job, "protocol": PROTOCOL}).encode() + b"\n")
+                for schema, batches in inputs:
+                    write_stream(process.stdin, schema, batches)
+        except BaseException:
+            process.kill()  # before it can take the end of its input for the end of the rows
+            raise
+        finally:
+            with contextlib.suppress(BrokenPipeError):
+                process.stdin.close()
+            process.wait()
+        if process.returncode:
+            errors.seek(0)
+            message = errors.read(1 << 16).decode(errors="replace").strip().removeprefix("keydiff: ")
+            raise StepFailed(process.returncode, message or f"keydiff ended with {process.returncode}")
+        if out.seek(0, 2):
+            out.seek(0)
+            yield from pa.ipc.open_stream(out)
+
+
+def write_stream(sink: IO[bytes], schema: pa.Schema, batches: Batches) -> None:
+    """Writes batches under the names of schema, which also stands in for a stream of none."""
+    writer = None
+    for batch in batches:
+        named = batch.rename_columns(schema.names)
+        writer = writer or pa.ipc.new_stream(sink, named.schema)
+        writer.write_batch(named)
+    (writer or pa.ipc.new_stream(sink, schema)).close()
+
+
+def task(
+    binary: str, step: str, job: Mapping[str, Any], schemas: Sequence[pa.Schema], batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """Runs a step on one partition, which is the last of its inputs. The others have no rows."""
+    context = TaskContext.get()
+    if step == "hash" and context:
+        job = {**job, "origin": str(context.partitionId())}
+    return run(binary, step, job, *((schema, ()) for schema in schemas[:-1]), (schemas[-1], batches))
+
+
+def gather_task(
+    binary: str, job: Mapping[str, Any], columns: pa.Schema, batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """Takes a partition that mixes pieces with source rows, which have no origin."""
+    with tempfile.TemporaryFile(dir=job["options"].get("TempDir")) as spool:
+        sharded = columns.append(pa.field("_op", pa.int32()))  # a name that no source has
+        pieces: list[pa.RecordBatch] = []
+
+        def rows() -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                origin = batch.column(1)
+                pieces.append(batch.select([0, 1, 2]).filter(origin.is_valid()))
+                yield batch.select([*range(3, batch.num_columns), 0]).filter(origin.is_null())
+
+        write_stream(spool, sharded, rows())
+        spool.seek(0)
+        in_order = pa.Table.from_batches(pieces).sort_by("shard").to_batches() if pieces else []
+        spooled = pa.ipc.open_stream(spool)
+        yield from run(binary, "gather", job, (columns, ()), (PIECES, in_order), (sharded, spooled))
