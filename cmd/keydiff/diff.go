@@ -104,6 +104,7 @@ func (j *diffJob) run() error {
 	}
 	defer changes.Close()
 	summary := changes.Summary()
+	summary.Remaining = 0 // no later run is owed anything
 	explained, err := j.explain.run(j.cmd.Context(), changes, j.options.Workers, report.Options{Old: j.operands[0], New: j.operands[1]})
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func TestGuidesRun(t *testing.T) {
 		t.Skip("the guides are written for a Unix shell")
 	}
 	step := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)")
-	for _, path := range []string{"README.md", "docs/nightly.md"} {
+	for _, path := range []string{"README.md", "docs/nightly.md", "docs/diff.md"} {
 		t.Run(path, func(t *testing.T) {
 			dir := t.TempDir()
 			if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout, "examples"))); err != nil {

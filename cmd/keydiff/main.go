@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
@@ -23,6 +24,9 @@ const (
 	exitInterrupted = 130
 )
 
+// interruptGrace is the time that a run has to stop by itself after a signal.
+const interruptGrace = 10 * time.Second
+
 // errDifferent is how diff says that its sides differ. It is never printed.
 var errDifferent = errors.New("the two sides differ")
 
@@ -31,8 +35,15 @@ var errInterrupted = errors.New("interrupted; whatever was committed stands, so 
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process at once, which is as safe as a crash.
-	context.AfterFunc(ctx, stop)
+	// A second signal ends the process at once, which is as safe as a crash. So
+	// does the end of the grace, for a call that cannot be cancelled, such as
+	// opening a named pipe.
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(interruptGrace)
+		fmt.Fprintln(os.Stderr, "keydiff:", errInterrupted)
+		os.Exit(exitInterrupted)
+	})
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

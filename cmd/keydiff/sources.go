@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
@@ -63,6 +65,10 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 		return j.database.openSource(ctx, spec)
 	case isStateFolder(spec):
 		return nil, errors.New(spec + " is a state folder, which has no rows; only diff can read it")
+	case strings.Contains(spec, "://"):
+		scheme, _, _ := strings.Cut(spec, "://")
+		return nil, fmt.Errorf("cannot read %s://; a database is postgres://, mysql://, sqlserver://, oracle:// or sqlite:FILE, "+
+			"and a remote dump can be piped to the source -", scheme)
 	case domino.IsView(spec) && j.reading.Format == "":
 		return j.openView(spec, list, key)
 	}

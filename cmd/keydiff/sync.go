@@ -77,7 +77,7 @@ changes file a run, or exec:COMMAND, which reads each batch as JSON Lines.`,
 
 func (j *syncJob) check() error {
 	// A table that keeps the digests is its own hash list.
-	if j.state == "" && !j.cmd.Flags().Changed("hash-column") {
+	if j.state == "" && j.database.table.HashColumn == "" {
 		return usageError(j.cmd, errors.New("--state must name the folder of the hash list"))
 	}
 	if j.to.spec == "" && !j.options.DryRun {
@@ -99,11 +99,6 @@ func (j *syncJob) run() error {
 		return err
 	}
 	defer list.Close()
-	source, err := j.openSource(j.operands[0], list, list.Key())
-	if err != nil {
-		return err
-	}
-	defer source.Release()
 	var target closingTarget // a dry run needs none
 	if j.to.spec != "" {
 		if target, err = j.to.open(&j.job); err != nil {
@@ -111,6 +106,11 @@ func (j *syncJob) run() error {
 		}
 		defer target.Close()
 	}
+	source, err := j.openSource(j.operands[0], list, list.Key())
+	if err != nil {
+		return err
+	}
+	defer source.Release()
 
 	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
 	if err != nil && !j.hasSummary(summary, err) {
