@@ -75,7 +75,7 @@ func (r *replica) Narrow(_ context.Context, _ []string, since string) error {
 	maps.DeleteFunc(touched, func(_ string, rows []fact) bool {
 		return !slices.ContainsFunc(rows, func(f fact) bool { return f.touched >= cutoff-overlap })
 	})
-	r.Source.Release()
+	r.Release()
 	r.Source, r.narrowed = touched.source(), true
 	return err
 }

@@ -17,9 +17,9 @@ func (s *syncing) readTarget(ctx context.Context, c *comparison, g *guards) erro
 	}
 	defer src.Release()
 	p := s.plan
-	g.uncounted = p.Collapse
+	g.uncounted = p.Collapse || s.info.Digests && s.info.Documents
 	if s.info.Digests {
-		g.adopted, err = c.readDigests(ctx, src, p.Spec, src.Schema().NumFields()-1, p.Collapse)
+		g.adopted, err = c.readDigests(ctx, src, p.Spec, src.Schema().NumFields()-1, g.uncounted)
 		return err
 	}
 

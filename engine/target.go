@@ -69,6 +69,8 @@ type TargetInfo struct {
 	// Digests is set if every record keeps its Change.Digest. The target must be
 	// a ReadableTarget, and Sync reads the list from it on each run.
 	Digests bool
+	// Documents, with Digests, lets one record stand for all the rows of a key.
+	Documents bool
 }
 
 // Contents is what is known of a target's rows. It decides whether a list, or

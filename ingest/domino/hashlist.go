@@ -48,7 +48,7 @@ func (h *HashList) Open(ctx context.Context, layout engine.Layout) (engine.Targe
 	}
 	h.layout.Schema = arrow.NewSchema(append(layout.Schema.Fields(), arrow.Field{Name: h.Column, Type: arrow.BinaryTypes.String, Nullable: true}), nil)
 	info, err := h.Next.Open(ctx, h.layout)
-	info.Digests, info.Contents = true, engine.Occupied
+	info.Digests, info.Documents, info.Contents = true, true, engine.Occupied
 	return info, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -64,7 +65,7 @@ type worker struct {
 
 func (w *worker) Claim(context.Context) error {
 	for w.block.Reset(); len(w.block.Data) < blockSize; {
-		if err := w.next(&w.block); err == io.EOF && w.block.Len() > 0 {
+		if err := w.next(&w.block); errors.Is(err, io.EOF) && w.block.Len() > 0 {
 			break
 		} else if err != nil {
 			return err

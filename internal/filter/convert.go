@@ -61,7 +61,7 @@ func toQuantity(v any) (_ any, err error) {
 			return x, nil
 		}
 		switch s := (scalar{text: []byte(v)}); {
-		case v == "":
+		case blank(s.text):
 			return nil, nil
 		case s.read(asNumber):
 			return s.number, nil

@@ -46,7 +46,7 @@ func people(t testing.TB) (*arrow.Schema, []value.Type, []row.Row) {
 		`on|9|10|Ann|1999-12-31|t|7|02/01/2020|["a","b"]|x|9007199254740993`,
 		`off|31|4|bob|2020-01-01 10:00:00|0|007|01/02/2020|["b"]|["x","y"]|9007199254740992`,
 		`~|~|~|~|~|~|~|~|~|~|~`,
-		`On|100.0|100||2020-01-01T10:00:00.5+01:00|FALSE|-1|31/12/2019|[]|y|`)
+		`On|100.0|100||2020-01-01T10:00:00.5+01:00|FALSE|-1|31/12/2019|[]|y| `)
 }
 
 // matching returns the numbers of the rows that match, read twice over so that
@@ -86,7 +86,7 @@ func TestMatches(t *testing.T) {
 		`age > -1 && age < 9.5`: "0", `age < cap`: "0", `age >= cap`: "13", `9 < age <= 31`: "1",
 		`age in 9..31`: "01", `age in [9, 100]`: "03", `age not in [9]`: "123", `state in ["on", "off"]`: "01",
 		`state in ["on", nil]`: "02", `lower(state) in ["on"]`: "03", `age * 2 in [18, 62]`: "01",
-		`big == 9007199254740993`: "0", `big > 9007199254740992`: "0", `big < 1`: "",
+		`big == 9007199254740993`: "0", `big > 9007199254740992`: "0", `big < 1`: "", `big < "1"`: "", `cap > big`: "",
 		`age + cap == 19`: "0", `age * cap > 100`: "13", `age % 2 == 1 or true`: "error", `max(age, cap) == 10`: "0",
 		`-age < -30`: "13", `big - 1 > 0`: "01", `(age ?? 50) > 40`: "23", `state + "!" == "on!"`: "0",
 		`lower(state) == "on"`: "03", `lower(state) != "on"`: "12", `len(state) == 2`: "03",

@@ -111,7 +111,7 @@ func (p *program) runner() func(*cells) (any, error) {
 			if env[ids[i]], err = toGo(s, col.Kind); err != nil {
 				return nil, err
 			}
-			hasNull = hasNull || len(s.text) == 0
+			hasNull = hasNull || blank(s.text)
 		}
 		out, err := machine.Run(p.code, env)
 		if e, ok := errors.AsType[*file.Error](err); ok {

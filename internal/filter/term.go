@@ -30,7 +30,7 @@ func (col column) operand() operand {
 		}
 	}
 	return func(c *cells) (_ *scalar, err error) {
-		if s.set(row.Text(c.encoded(col.index))); len(s.text) == 0 {
+		if s.set(row.Text(c.encoded(col.index))); blank(s.text) {
 			return s, nil
 		}
 		if canonical, err = normalize(canonical[:0], s.text); err != nil {
