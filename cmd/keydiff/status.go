@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +56,7 @@ type statusResult struct{ engine.Status }
 func (r statusResult) show(s *screen.Screen) {
 	field := func(name, text string) {
 		if text != "" {
-			s.Wrap("", screen.Bold.Of(screen.Pad(name, 10)), screen.Plain.Of(text))
+			s.Hang(screen.Bold.Of(screen.Pad(name, 10)), screen.Plain.Of(text))
 		}
 	}
 	field("key", strings.Join(r.Key, ", "))
@@ -75,7 +74,7 @@ func (r statusResult) show(s *screen.Screen) {
 		s.Line(screen.Bold.Of("recent runs"))
 	}
 	for _, run := range slices.Backward(r.Runs) {
-		s.Wrap("  ", screen.Plain.Of(describeRun(run)))
+		s.Hang(screen.Plain.Of("  "+run.Started.Local().Format(time.DateTime)+"  "), screen.Plain.Of(describeRun(run)))
 	}
 }
 
@@ -98,10 +97,9 @@ func (r statusResult) rules() (flags []string) {
 
 func describeRun(run engine.Run) string {
 	sum := run.Summary
-	text := fmt.Sprintf("%s  %-8s %6s s  %s", run.Started.Local().Format(time.DateTime), run.Kind,
-		strconv.FormatFloat(run.Seconds, 'f', 1, 64), screen.Count(sum.Rows, "row"))
+	text := fmt.Sprintf("%s of %s in %.1f s", run.Kind, screen.Count(sum.Rows, "row"), run.Seconds)
 	if run.Kind == "sync" {
-		text += fmt.Sprintf(", %s added, %s changed, %s deleted", humanize.Comma(sum.Added), humanize.Comma(sum.Changed), humanize.Comma(sum.Deleted))
+		text += fmt.Sprintf(": %s added, %s changed, %s deleted", humanize.Comma(sum.Added), humanize.Comma(sum.Changed), humanize.Comma(sum.Deleted))
 	}
 	if sum.Remaining > 0 {
 		text += ", " + humanize.Comma(sum.Remaining) + " left"

@@ -100,7 +100,7 @@ func (d *destination) check(j *job) error {
 func (d *destination) open(j *job) (closingTarget, error) {
 	switch {
 	case d.isCommand():
-		d.command.Stderr, d.command.TempDir = j.cmd.ErrOrStderr(), j.options.TempDir
+		d.command.Stderr, d.command.TempDir = j.progress.Output(), j.options.TempDir
 		return exec.New(strings.TrimPrefix(d.spec, execPrefix), d.command)
 	case isDatabase(d.spec):
 		return j.database.openTarget(j.cmd.Context(), d.spec)

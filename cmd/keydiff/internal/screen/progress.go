@@ -1,8 +1,11 @@
 package screen
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,12 +24,16 @@ const (
 )
 
 // Progress shows a run's phases: as a bar that is redrawn on a terminal, and
-// elsewhere as a line now and then. It is not safe for concurrent use.
+// elsewhere as a line now and then. It is safe for concurrent use.
 type Progress struct {
 	screen *Screen
 	now    func() time.Time
-	next   time.Time // nothing but batches is shown before this
-	drawn  bool
+
+	mu    sync.Mutex
+	next  time.Time // nothing but batches is shown before this
+	drawn bool
+	// midLine is set while the cursor's line holds another program's output.
+	midLine bool
 }
 
 // NewProgress starts the clock of a run.
@@ -40,8 +47,10 @@ func NewProgress(s *Screen, now func() time.Time) *Progress {
 
 // Report is an engine.Options.Progress.
 func (p *Progress) Report(r engine.Progress) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if b := r.Batch; b != nil {
-		p.Clear()
+		p.clear()
 		p.screen.Wrap("", Plain.Of(fmt.Sprintf("batch %d: %s in %.2f s, first key %s, %s remaining",
 			b.Number, Count(int64(b.Keys), "key"), b.Took.Seconds(), Clip(b.FirstKey.String(), 60), humanize.Comma(b.Remaining))))
 		if p.screen.Columns == 0 {
@@ -50,8 +59,8 @@ func (p *Progress) Report(r engine.Progress) {
 	}
 	switch {
 	case r.Finished:
-		p.Clear()
-	case p.now().Before(p.next):
+		p.clear()
+	case p.midLine, p.now().Before(p.next):
 	case p.screen.Columns > 0:
 		p.screen.Redraw(Bold.Of(fmt.Sprintf("%-9s", r.Phase)), Cyan.Of(bar(r)), Plain.Of(describe(r)))
 		p.drawn = true
@@ -63,10 +72,40 @@ func (p *Progress) Report(r engine.Progress) {
 
 // Clear removes the bar, so that something else can be printed.
 func (p *Progress) Clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clear()
+}
+
+func (p *Progress) clear() {
 	if p.drawn {
 		p.screen.Redraw()
-		p.drawn = false
 	}
+	if p.midLine {
+		p.screen.Line()
+	}
+	p.drawn, p.midLine = false, false
+}
+
+// Output returns a writer to the same stream for another program, whose lines
+// then take turns with the bar.
+func (p *Progress) Output() io.Writer {
+	if p.screen.Columns == 0 {
+		return p.screen.w
+	}
+	return output{p}
+}
+
+type output struct{ *Progress }
+
+func (o output) Write(text []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.drawn {
+		o.clear()
+	}
+	o.midLine = !bytes.HasSuffix(text, []byte("\n"))
+	return o.screen.w.Write(text)
 }
 
 func share(r engine.Progress) float64 { return min(1, float64(r.Done)/float64(r.Total)) }

@@ -60,8 +60,13 @@ func (s *Screen) Line(spans ...Span) { s.write(s.render(s.Columns, spans) + "\n"
 
 // Wrap writes a paragraph that must be seen whole. On a terminal it breaks
 // between words, but never inside a span that has a style.
-func (s *Screen) Wrap(indent string, spans ...Span) {
-	line, used := []Span{{Text: indent}}, len(indent)
+func (s *Screen) Wrap(indent string, spans ...Span) { s.Hang(Plain.Of(indent), spans...) }
+
+// Hang is Wrap with a label before the first line, and as much space before the
+// others.
+func (s *Screen) Hang(label Span, spans ...Span) {
+	indent := strings.Repeat(" ", Width(label.Text))
+	line, used := []Span{label}, len(indent)
 	for _, span := range spans {
 		words := []string{span.Text}
 		if span.Style == Plain {
@@ -71,7 +76,7 @@ func (s *Screen) Wrap(indent string, spans ...Span) {
 			width := Width(Escape(word))
 			if s.Columns > 0 && len(line) > 1 && used+width > s.Columns {
 				s.write(s.render(0, line) + "\n")
-				line, used = line[:1], len(indent)
+				line, used = []Span{{Text: indent}}, len(indent)
 			}
 			line, used = append(line, Span{span.Style, word}), used+width
 		}

@@ -20,6 +20,7 @@ func TestTextStaysTextAndFits(t *testing.T) {
 		{"no colour", 0, false, func(s *Screen) { s.Line(Red.Of("gone")) }, "gone\n"},
 		{"colour", 80, true, func(s *Screen) { s.Line(Red.Of("gone")) }, "\x1b[31mgone\x1b[0m\n"},
 		{"wide characters", 6, false, func(s *Screen) { s.Line(Plain.Of("日本語の文")) }, "日本…\n"},
+		{"hanging", 12, false, func(s *Screen) { s.Hang(Bold.Of("key "), Plain.Of("one, two, six")) }, "key one,\n    two, six\n"},
 		{"wrapping", 12, false, func(s *Screen) { s.Wrap(" ", Plain.Of("then pass "), Bold.Of("--ignore a")) }, " then pass\n --ignore a\n"},
 	} {
 		var out strings.Builder
@@ -53,5 +54,20 @@ func TestProgressOnATerminalIsABarThatLeavesNoTrace(t *testing.T) {
 	const half = "\rread     ██████████░░░░░░░░░░ 50%, 5,000,000 rows, 1M rows/s, 5s left\x1b[K"
 	if !strings.Contains(got, half) || strings.Contains(got, "\n") || !strings.HasSuffix(got, "\r\x1b[K") {
 		t.Errorf("wrote %q", got)
+	}
+}
+
+func TestACommandsOutputTakesTurnsWithTheBar(t *testing.T) {
+	var out strings.Builder
+	p := NewProgress(&Screen{Columns: 80, w: &out}, time.Now)
+	p.next = time.Time{}
+	for _, text := range []string{"loa", "ded\n"} {
+		p.Report(engine.Progress{Phase: engine.PhaseDeliver})
+		if _, err := p.Output().Write([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := "\rdeliver  0s so far\x1b[K\r\x1b[Kloaded\n"; out.String() != want {
+		t.Errorf("wrote %q, want %q", &out, want)
 	}
 }
