@@ -33,6 +33,7 @@ func (r *runner) diffs() {
 			return errors.Join(checkCounts(answer, summary), answer.CheckFile(r.work("changes.csv"), workload.EveryCell))
 		}, "--out", "changes.csv")
 	})
+	r.measure("`--counts-only`", func() (results.Case, error) { return r.diff(flat, 3, checkCounts, "--counts-only") })
 	r.measure("cell by cell", func() (results.Case, error) {
 		c, err := r.diff(flat, 5, r.checkCells, "--cells", cellsFile)
 		if c.Faster = 10; err == nil && !r.noPeers {

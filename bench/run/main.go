@@ -53,6 +53,7 @@ type options struct {
 	rows            workload.Rows
 	scratch, out    string
 	only            string
+	keydiff         string
 	sparkPython     string
 	skip            []string
 	noPeers, render bool
@@ -66,6 +67,7 @@ func main() {
 	pflag.StringVar(&o.out, "out", "", "write the results under this `folder` (default: the repository, or a temporary folder with --rows or --no-peers)")
 	pflag.StringVar(&o.only, "only", "", "measure only the cases whose names match this `regexp`, and keep the others")
 	pflag.StringSliceVar(&o.skip, "skip", nil, "leave out these `sections`")
+	pflag.StringVar(&o.keydiff, "keydiff", "", "time this `program`, and not a new build")
 	pflag.StringVar(&o.sparkPython, "spark-python", "python3", "a Python `program` that has pyspark and pyarrow")
 	pflag.BoolVar(&o.noPeers, "no-peers", false, "do not time DuckDB and Polars")
 	pflag.BoolVar(&o.render, "render", false, "measure nothing, and write the page from the stored results")

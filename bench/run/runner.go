@@ -61,7 +61,9 @@ func newRunner(ctx context.Context, o options, only *regexp.Regexp) (*runner, er
 	}
 	// Database servers run as other users.
 	if err = errors.Join(os.Chmod(r.dir, 0o755), os.Mkdir(r.inputs(), 0o755), os.Mkdir(r.work(), 0o755)); err == nil {
-		r.keydiff, err = r.build("keydiff", "./cmd/keydiff")
+		if r.keydiff, err = filepath.Abs(o.keydiff); o.keydiff == "" {
+			r.keydiff, err = r.build("keydiff", "./cmd/keydiff")
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.dir))
