@@ -24,6 +24,8 @@ func main() {
 		endsKernel()
 	case "weave":
 		weaveKernel()
+	case "prefetch":
+		prefetchKernel()
 	case "snappy":
 		snappyKernel()
 	default:

@@ -79,22 +79,8 @@ func (h *Hasher) Hash(b *feed.Block) ([]shard.Entry, error) {
 			compared = &h.rows.out
 		}
 	}
-	for i := range h.entries {
-		r := b.Row(i)
-		if len(r) == h.width && !h.bare {
-			h.entries[i] = shard.Entry{}
-			h.Blank++
-			continue
-		}
-		var key xxh3.Uint128
-		if h.needsEnds {
-			key = xxh3.Hash128(h.Key(i))
-		} else {
-			key = xxh3.Hash128(firstCell(r))
-		}
-		sum := xxh3.Hash128(compared.Row(i))
-		e := &h.entries[i]
-		e.Hi, e.Lo, e.Count, e.Sum.Lo, e.Sum.Hi = key.Hi, uint32(key.Lo), 1, sum.Lo, sum.Hi
+	for first := 0; first < len(h.entries); first += 64 {
+		h.hashRows(compared, first, min(64, len(h.entries)-first))
 	}
 	for _, i := range h.dropped {
 		h.entries[i].Count, h.entries[i].Sum = 0, shard.Sum{}
@@ -103,14 +89,41 @@ func (h *Hasher) Hash(b *feed.Block) ([]shard.Entry, error) {
 	return h.entries, nil
 }
 
-func firstCell(r row.Row) row.Row {
-	if len(r) >= 8 {
-		if found := row.Matches(binary.LittleEndian.Uint64(r), row.End); found != 0 {
-			return r[:bits.TrailingZeros64(found)/8+1]
+// hashRows fills up to 64 entries. xxh3 branches on each 32 bytes of its input's
+// size, so rows of like size are hashed together, where that is predicted.
+func (h *Hasher) hashRows(compared *feed.Block, first, n int) {
+	var bySize [9]uint64
+	entries, data := h.entries[first:][:n], h.block.Data
+	offsets, sized := h.block.Offsets[first:][:n+1], compared.Offsets[first:][:n+1]
+	for i := range entries {
+		e, key := &entries[i], data[offsets[i]:offsets[i+1]]
+		switch {
+		case len(key) == h.width && !h.bare:
+			*e = shard.Entry{}
+			h.Blank++
+			continue
+		case h.needsEnds:
+			key = h.Key(first + i)
+		case len(key) >= 8 && row.Matches(binary.LittleEndian.Uint64(key), row.End) != 0:
+			key = key[:bits.TrailingZeros64(row.Matches(binary.LittleEndian.Uint64(key), row.End))/8+1]
+		default:
+			key = firstCell(key)
+		}
+		sum := xxh3.Hash128(key)
+		e.Hi, e.Lo, e.Count = sum.Hi, uint32(sum.Lo), 1
+		bySize[min(uint32(sized[i+1]-sized[i])/32, 8)] |= 1 << (i & 63)
+	}
+	data = compared.Data
+	for _, rows := range bySize {
+		for ; rows != 0; rows &= rows - 1 {
+			i := bits.TrailingZeros64(rows)
+			sum := xxh3.Hash128(data[sized[i]:sized[i+1]])
+			entries[i].Sum = shard.Sum{Lo: sum.Lo, Hi: sum.Hi}
 		}
 	}
-	return r[:bytes.IndexByte(r, row.End)+1]
 }
+
+func firstCell(r row.Row) row.Row { return r[:bytes.IndexByte(r, row.End)+1] }
 
 func (h *Hasher) endsOf(i int) []int32 { return h.ends[i*h.width : (i+1)*h.width+1] }
 

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 const (
@@ -77,6 +78,7 @@ func (c *Collector) Add(entries []Entry, absent bool) error {
 		}
 		*chunk = (*chunk)[:n+1]
 		(*chunk)[n] = *e
+		prefetch.Bytes(spill.Bytes((*chunk)[:chunkEntries][min(n+3, chunkEntries-1):][:1]))
 	}
 	return nil
 }
@@ -104,9 +106,7 @@ func (c *Collector) replace(shard int) error {
 func (c *Collector) fold(shard int) error {
 	chunks := c.entryWriter.Take(shard)
 	c.table.Reset(c.bits, len(chunks)*chunkEntries)
-	for _, chunk := range chunks {
-		c.table.Fold(spill.Values[Entry](chunk))
-	}
+	spill.Visit(chunks, func(chunk []byte) { c.table.Fold(spill.Values[Entry](chunk)) })
 	c.entryWriter.Recycle(chunks)
 	n := int32(0)
 	for rest := spill.Bytes(c.table.Entries); len(rest) > 0; n++ {

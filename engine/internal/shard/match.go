@@ -8,7 +8,7 @@ type Matcher struct {
 	old *Table
 	// An old entry is met once a new one equals it, which settles most keys of one
 	// row with no arithmetic. All other new entries are folded into rest.
-	met  []bool
+	met  []uint8
 	rest Table
 }
 
@@ -21,15 +21,48 @@ func (m *Matcher) Start(old *Table) {
 
 // Add takes new entries, of which a key may have any number.
 func (m *Matcher) Add(entries []Entry) {
-	old, met := m.old, m.met
-	for i := range entries {
-		e := &entries[i]
-		if at := old.Find(e); at >= 0 {
-			if o := &old.Entries[at]; o.Sum == e.Sum && o.Count == e.Count && int32(e.Count) > 0 && !met[at] {
-				met[at] = true
-				continue
-			}
+	if len(m.old.Entries) == 0 {
+		m.rest.Fold(entries)
+		return
+	}
+	for len(entries) > 0 {
+		n := min(len(entries), chunkEntries)
+		m.addChunk(entries[:n])
+		entries = entries[n:]
+	}
+}
+
+// addChunk probes for all its entries at once, a slot at a time, with no branch
+// on what is found. So the cache misses overlap, and nothing is mispredicted.
+func (m *Matcher) addChunk(entries []Entry) {
+	const rounds = 3
+	var slots [2 * chunkEntries]uint32
+	var pending [2 * chunkEntries]uint8
+	old, index, met := m.old.Entries, m.old.index, m.met
+	n := len(entries)
+	for i := range n {
+		pending[i] = uint8(i)
+	}
+	for round := range rounds {
+		for k, i := range pending[:n] {
+			slots[uint8(k)] = max(index[(m.old.home(entries[i].Hi)+round)&(len(index)-1)], 1) - 1
 		}
+		left := uint8(0)
+		for k, i := range pending[:n] {
+			at := slots[uint8(k)]
+			e, o := &entries[i], &old[at]
+			was := met[at]
+			var now uint8
+			unsure := ((e.Count - 1) | e.Count) >> 31 // absent, or in doubt
+			if (e.Hi^o.Hi)|(e.Sum.Lo^o.Sum.Lo)|(e.Sum.Hi^o.Sum.Hi)|uint64((e.Lo^o.Lo)|(e.Count^o.Count)|unsure|uint32(was)) == 0 {
+				now = 1
+			}
+			met[at], pending[left] = was|now, i
+			left += 1 - now
+		}
+		n = int(left)
+	}
+	for _, i := range pending[:n] {
 		m.rest.Fold(entries[i : i+1])
 	}
 }
@@ -46,11 +79,11 @@ func (m *Matcher) Finish(visit func(old int, e *Entry) error) (keys, rows int64,
 		case at < 0:
 		case old[at].Count == 0:
 			at = -1
-		case m.met[at]:
+		case m.met[at] != 0:
 			e.Add(&old[at])
 		}
 		if at >= 0 {
-			m.met[at] = true
+			m.met[at] = 1
 			keys, rows = keys-1, rows-old[at].Rows() // it is counted below
 		}
 		if err := visit(at, e); err != nil {
@@ -58,7 +91,7 @@ func (m *Matcher) Finish(visit func(old int, e *Entry) error) (keys, rows int64,
 		}
 	}
 	for at, met := range m.met {
-		if met {
+		if met != 0 {
 			keys, rows = keys+1, rows+old[at].Rows()
 		} else if old[at].Count != 0 {
 			if err := visit(at, nil); err != nil {

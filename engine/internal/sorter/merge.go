@@ -124,6 +124,7 @@ func (c *cursor) before(d *cursor) bool {
 func (c *cursor) advance() (more bool, err error) {
 	switch {
 	case len(c.refs) > 0:
+		c.writer.prefetch(c.refs)
 		c.record, c.refs = c.writer.record(c.refs[0]), c.refs[1:]
 	case len(c.buffered) == 0 && c.unread.Size == 0:
 		return false, nil

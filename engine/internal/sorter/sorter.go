@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 // A record is the size of its key and that of its value, 4 bytes each, and then
@@ -87,13 +88,24 @@ func (w *Writer) Add(key, head, tail []byte) (err error) {
 
 func (w *Writer) record(r ref) []byte { return w.data[r.at:][:recordSize(w.data[r.at:])] }
 
+// prefetch asks for a record that is soon to be read, since sorted records lie
+// scattered.
+func (w *Writer) prefetch(upcoming []ref) {
+	const ahead, typical = 8, 320
+	if len(upcoming) > ahead {
+		at := upcoming[ahead].at
+		prefetch.Bytes(w.data[at:min(at+typical, len(w.data))])
+	}
+}
+
 func (w *Writer) spill() error {
 	if len(w.refs) == 0 {
 		return nil
 	}
 	w.sort()
 	run := spill.Extent{Log: w.log, At: w.log.Size(), Size: int64(len(w.data))}
-	for _, r := range w.refs {
+	for i, r := range w.refs {
+		w.prefetch(w.refs[i:])
 		if err := w.log.Append(w.record(r)); err != nil {
 			return err
 		}

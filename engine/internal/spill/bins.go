@@ -3,6 +3,8 @@ package spill
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 const (
@@ -37,9 +39,7 @@ func (b *Bins) Size(i int) int64 { return b.bins[i].size }
 // Read passes each part of bin i to visit, once all writers have stopped. A part
 // is one or more whole chunks, and buf is scratch space.
 func (b *Bins) Read(i int, buf *[]byte, visit func([]byte)) (err error) {
-	for _, chunk := range b.bins[i].chunks {
-		visit(chunk)
-	}
+	Visit(b.bins[i].chunks, visit)
 	for _, e := range b.bins[i].spilled {
 		if *buf, err = e.Read(*buf); err != nil {
 			return err
@@ -47,6 +47,14 @@ func (b *Bins) Read(i int, buf *[]byte, visit func([]byte)) (err error) {
 		visit(*buf)
 	}
 	return nil
+}
+
+// Visit passes each chunk to visit while the next is on its way to the cache.
+func Visit(chunks [][]byte, visit func([]byte)) {
+	for i, chunk := range chunks {
+		prefetch.Bytes(chunks[min(i+1, len(chunks)-1)])
+		visit(chunk)
+	}
 }
 
 // Writer fills bins from one goroutine.

@@ -1,0 +1,5 @@
+// Package prefetch asks the CPU for memory that is about to be used. It changes
+// no result, and does nothing where there is no kernel for it.
+package prefetch
+
+//go:generate go run -C ../asmgen . -kernel prefetch -pkg prefetch -out ../prefetch/prefetch_amd64.s
