@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -21,8 +23,16 @@ func Decode(schema *arrow.Schema, rows iter.Seq[row.Row]) (arrow.RecordBatch, er
 	var all row.Row
 	n := 0
 	for r := range rows {
+		if len(r) > cap(all)-len(all) {
+			all = slices.Grow(all, len(all)+len(r)) // doubling copies less than append would
+		}
 		all, n = append(all, r...), n+1
 	}
+	return decodeRows(schema, all, n)
+}
+
+// decodeRows is Decode for n rows that lie end to end.
+func decodeRows(schema *arrow.Schema, all row.Row, n int) (arrow.RecordBatch, error) {
 	if len(all) > math.MaxInt32 {
 		return nil, errors.New("a batch is larger than 2 GiB; use a smaller batch size")
 	}
@@ -84,9 +94,11 @@ func eachForm(t arrow.DataType, cells [][]byte, store func(i int, form []byte) b
 		kind = value.Timestamp
 	}
 	read := value.Type{Kind: kind}.Normalizer()
+	// The parsers of these kinds refuse whatever they do not read rightly.
+	direct := kind == value.Int || kind == value.Float || kind == value.Timestamp || kind == value.TimestampTZ
 	var form []byte
 	for i, cell := range cells {
-		if cell == nil {
+		if cell == nil || (direct || kind == value.Date && len(cell) == len(time.DateOnly)) && store(i, cell) {
 			continue
 		}
 		if read == nil {
@@ -118,38 +130,3 @@ func newData(t arrow.DataType, cells [][]byte, children []arrow.ArrayData, buffe
 	return array.NewData(t, len(cells), all, children, nulls, 0)
 }
 
-// pack returns numbers as a buffer of integers of so many bytes.
-func pack(numbers []int, size int) []byte {
-	raw := make([]byte, size*len(numbers))
-	for i, n := range numbers {
-		putInt(raw[i*size:][:size], int64(n))
-	}
-	return raw
-}
-
-func decodeBytes(t arrow.BinaryDataType, cells [][]byte) (arrow.ArrayData, error) {
-	var raw []byte
-	ends := make([]int, len(cells)+1)
-	err := eachForm(t, cells, func(i int, form []byte) (ok bool) {
-		if ok = t.IsUtf8(); ok {
-			raw = append(raw, form...)
-		} else {
-			raw, ok = value.ParseBinary(raw, form)
-		}
-		ends[i+1] = len(raw)
-		return ok
-	})
-	for i := range cells {
-		ends[i+1] = max(ends[i+1], ends[i])
-	}
-	if _, ok := t.(arrow.BinaryViewDataType); !ok {
-		return newData(t, cells, nil, pack(ends, t.Layout().Buffers[1].ByteWidth), raw), err
-	}
-	views := make([]arrow.ViewHeader, len(cells))
-	for i := range views {
-		if views[i].SetBytes(raw[ends[i]:ends[i+1]]); !views[i].IsInline() {
-			views[i].SetIndexOffset(0, int32(ends[i]))
-		}
-	}
-	return newData(t, cells, nil, arrow.GetBytes(views), raw), err
-}

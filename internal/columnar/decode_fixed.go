@@ -8,12 +8,21 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/endian"
 
 	"github.com/keydiff/keydiff/internal/value"
 )
 
 // putInt stores v in all of dst, and reports whether it fits as a signed number.
 func putInt(dst []byte, v int64) bool {
+	switch len(dst) {
+	case 4:
+		endian.Native.PutUint32(dst, uint32(v))
+		return v == int64(int32(v))
+	case 8:
+		endian.Native.PutUint64(dst, uint64(v))
+		return true
+	}
 	for i := range dst {
 		dst[i], v = byte(v), v>>8
 	}

@@ -73,7 +73,7 @@ func (t *table) fillers(batch arrow.RecordBatch) (columns []Filler, err error) {
 	}
 	for i, column := range batch.Columns() {
 		want, got := t.schema.Field(i), batch.Schema().Field(i)
-		if got.Name != want.Name || !arrow.TypeEqual(value.Plain(column.DataType()), value.Plain(want.Type)) {
+		if batch.Schema() != t.schema && (got.Name != want.Name || !arrow.TypeEqual(value.Plain(column.DataType()), value.Plain(want.Type))) {
 			return nil, fmt.Errorf("a batch has column %q of type %s where the schema has %q of type %s", got.Name, column.DataType(), want.Name, want.Type)
 		}
 		columns = append(columns, t.format(column.Data()))

@@ -85,18 +85,31 @@ func (r *Reader) Err() error { return r.err }
 
 var errAbandoned = errors.New("the reader was released")
 
+// batchSize is about how many bytes of rows a Reader puts in a batch.
+const batchSize = 2 << 20
+
 func (r *Reader) batches(yield func(arrow.RecordBatch) bool) {
-	r.err = Walk(context.Background(), r.Source, func(b *feed.Block) error {
-		batch, err := Decode(r.Schema(), func(yield func(row.Row) bool) {
-			for i := 0; i < b.Len() && yield(b.Row(i)); i++ {
-				continue
-			}
-		})
-		if err == nil && b.Len() > 0 && !yield(batch) {
+	var rows row.Row
+	n := 0
+	flush := func() error {
+		batch, err := decodeRows(r.Schema(), rows, n)
+		if rows, n = rows[:0], 0; err == nil && !yield(batch) {
 			return errAbandoned
 		}
 		return err
+	}
+	r.err = Walk(context.Background(), r.Source, func(b *feed.Block) error {
+		if b.Len() > 0 {
+			rows, n = append(rows, b.Data[:b.Offsets[b.Len()]]...), n+b.Len()
+		}
+		if len(rows) < batchSize {
+			return nil
+		}
+		return flush()
 	})
+	if r.err == nil && n > 0 {
+		r.err = flush()
+	}
 }
 
 // Walk passes all of a source's blocks to visit, in order.

@@ -27,12 +27,14 @@ func civil(n uint32) (year, month, day uint64) {
 	return uint64(n/daysPerEra)*100 + p>>32 + january, m>>16 - 12*january, m&0xFFFF/2141 + 1
 }
 
+var monthLength = [32]byte{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 // daysOf returns the days from 1970 to a date, and whether there is such a date.
 func daysOf(year, month, day int64) (int64, bool) {
 	if month < 1 || month > 12 || day < 1 {
 		return 0, false
 	}
-	if day > 28 && time.Date(int(year%400), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).Day() != int(day) {
+	if day > int64(monthLength[month]) && (month != 2 || day != 29 || year%4 != 0 || year%100 == 0 && year%400 != 0) {
 		return 0, false
 	}
 	if month < 3 {

@@ -88,7 +88,7 @@ func plainDate(text []byte) bool {
 		return false
 	}
 	month, day := text[5]&1*10+text[6]&15, text[8]&15*10+text[9]&15
-	return day-1 < [32]byte{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month&31]
+	return day-1 < monthLength[month&31]
 }
 
 func plainClock(text []byte) bool {
@@ -160,6 +160,18 @@ func (r *dates) sinceEpoch() (m moment, err error) {
 // ParseTimestamp returns the time from 1970 to a finite Date, Timestamp or
 // TimestampTZ, and whether text is one that nanoseconds can hold.
 func ParseTimestamp(text []byte) (seconds, nanoseconds int64, ok bool) {
+	if plainDate(text) && (len(text) == 10 || len(text) >= 19 && text[10] == ' ' && plainClock(text[11:])) {
+		pair := func(at int) int64 { return int64(text[at]&15*10 + text[at+1]&15) }
+		days, _ := daysOf(pair(0)*100+pair(2), pair(5), pair(8))
+		if seconds = days * secondsPerDay; len(text) == 10 {
+			return seconds, 0, true
+		}
+		c := cursor(text[19:])
+		nanoseconds, ok = nanos(c.fraction())
+		if c.take('Z'); len(c) == 0 {
+			return seconds + pair(11)*3600 + pair(14)*60 + pair(17), nanoseconds, ok
+		}
+	}
 	r := dates{dateLayout: dateLayout{epochPlaces: -1}}
 	m, err := r.moment(text)
 	nanoseconds, ok = nanos(m.places)
