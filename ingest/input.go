@@ -38,6 +38,9 @@ type input struct {
 
 func pipeInput(ctx context.Context, name string, r io.Reader) *input {
 	in := &input{name: name}
+	if f, ok := r.(*os.File); ok {
+		widenPipe(f)
+	}
 	in.r = in.readAhead(ctx, r, nil)
 	return in
 }

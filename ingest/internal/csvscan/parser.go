@@ -92,38 +92,3 @@ func (p *parser) scanRow(b *feed.Block, src []byte, last bool) (n int, stray boo
 	}
 	return n, stray, nil
 }
-
-// Guess prefers a line from which some rows parse with no stray quote, since a
-// line inside a quoted cell is followed by one, and otherwise any that parses.
-func (p *parser) Guess(src []byte) int {
-	const trialRows, trialLines = 4, 4096
-	var trial feed.Block
-	fallback := -1
-	for start, tried := 0, 0; tried < trialLines; tried++ {
-		skip := bytes.IndexAny(src[start:], "\r\n")
-		if skip < 0 {
-			break
-		}
-		start += skip + 1
-		trial.Reset()
-		clean := true
-		for pos := start; trial.Len() < trialRows; {
-			n, stray, err := p.scanRow(&trial, src[pos:], false)
-			if err != nil {
-				trial.Reset()
-			}
-			if n == 0 {
-				break
-			}
-			pos, clean = pos+n, clean && !stray
-		}
-		switch {
-		case trial.Len() == 0:
-		case clean:
-			return start
-		case fallback < 0:
-			fallback, tried = start, max(tried, trialLines-2*trialRows)
-		}
-	}
-	return fallback
-}

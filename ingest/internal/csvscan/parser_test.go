@@ -115,6 +115,40 @@ func TestAgreesWithReferenceAtEverySplit(t *testing.T) {
 	}
 }
 
+// A wrong guess is safe, but costs a second scan on one worker.
+func TestRowStartsAreFoundAmongLongCellsOfProse(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	words := []string{"word ", "other ", "more ", "text ", "last, ", "line\n", `""said"" `}
+	for _, format := range []string{"%d,x,\"%s\"\n", "%d,\"%s\",x\r\n"} {
+		for _, vocabulary := range []int{6, 7} {
+			var dump strings.Builder
+			for id := range 100 {
+				var cell strings.Builder
+				for range r.IntN(3000) {
+					cell.WriteString(words[r.IntN(vocabulary)])
+				}
+				fmt.Fprintf(&dump, format, id, cell.String())
+			}
+			src, err := text.File(input(3, 512, nil), scantest.File(t, dump.String()), 0)
+			if err == nil {
+				err = text.Drain(t.Context(), src, false, 2, func(*feed.Block) error { return nil })
+			}
+			if err != nil {
+				t.Errorf("%q with %d words: %v", format, vocabulary, err)
+			}
+		}
+	}
+}
+
+func TestCellThatHoldsATableIsOneCell(t *testing.T) {
+	inner := strings.Repeat("1,2,3\n", 500)
+	src := strings.Repeat("a,b,\""+inner+"\"\n"+inner, 5)
+	for workers := 1; workers < 5; workers++ {
+		got, err := scantest.FileRows(t, input(3, 20*workers, nil), scantest.File(t, src), workers)
+		agree(t, src, 3, got, err)
+	}
+}
+
 func FuzzScanner(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for i := range uint8(20) {
