@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +18,13 @@ import (
 	"github.com/keydiff/keydiff/internal/database/writing"
 )
 
-// settings make the server refuse what it would otherwise cut, keep a 0 in an
-// AUTO_INCREMENT column, read backslashes as appendLiteral writes them, and wait
-// for a reader that is busy.
-const settings = `SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',
-	sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_notes = 1, autocommit = 1, net_write_timeout = 3600`
+// settings make values and row counts the same on any server, and make it wait
+// for a busy reader. They leave sql_mode, on which a user's query may depend.
+const settings = `SET NAMES utf8mb4, time_zone = '+00:00', sql_select_limit = 18446744073709551615, autocommit = 1, net_write_timeout = 3600`
+
+// writeSettings make the server refuse what it would otherwise cut, keep a 0 in
+// an AUTO_INCREMENT column, and read backslashes as appendLiteral writes them.
+const writeSettings = `SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_safe_updates = 0, sql_notes = 1`
 
 // Server reads a URL. Its parameters are the driver's, and "socket".
 func Server(spec string) (database.Server[writing.Session], error) {
@@ -112,8 +113,10 @@ type conn struct {
 
 func (*conn) Quote(name string) string { return database.Enclose("`", name) }
 
-func literal(text string) string { return string(appendLiteral(nil, []byte(text))) }
+// literal spells text so that any sql_mode reads it alike.
+func literal(text string) string { return fmt.Sprintf("_utf8mb4 x'%x'", text) }
 
+// appendLiteral is shorter, and needs writeSettings.
 func appendLiteral(dst, text []byte) []byte {
 	dst = append(dst, '\'')
 	for _, b := range text {
@@ -125,7 +128,7 @@ func appendLiteral(dst, text []byte) []byte {
 	return append(dst, '\'')
 }
 
-func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return literal(database.Stamp(t)) }
+func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return "'" + database.Stamp(t) + "'" }
 
 func (*conn) Now() string { return "now(6)" }
 
@@ -166,30 +169,4 @@ func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, e
 func (c *conn) Identify(ctx context.Context) (database.Identity, error) {
 	instance, err := database.One(ctx, c, "SELECT concat(@@hostname, ':', @@port, '/', coalesce(database(), ''), ' server ', @@server_id)")
 	return database.Identity{Instance: instance}, err
-}
-
-func (*conn) Classify(err error) writing.Fault {
-	failure, ok := errors.AsType[*mysql.MySQLError](err)
-	switch {
-	case errors.Is(err, mysql.ErrPktTooLarge):
-		return writing.Rejected
-	case !ok && (writing.Disconnected(err) || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)):
-		return writing.Transient
-	case !ok:
-		return writing.Fatal
-	// Too many clients, a shutdown, a lock timeout, a deadlock, or being killed.
-	case slices.Contains([]uint16{1040, 1053, 1205, 1213, 1317, 1927}, failure.Number):
-		return writing.Transient
-	// Bad data, a constraint or a trigger's SIGNAL, and the same without a state
-	// of their own: a row too large, without a partition, or failing a check.
-	case slices.Contains([]string{"22", "23", "44", "45"}, string(failure.SQLState[:2])),
-		slices.Contains([]uint16{1118, 1526, 1644, 3819}, failure.Number), altered(failure.Number):
-		return writing.Rejected
-	}
-	return writing.Fatal
-}
-
-// altered reports whether a warning or error means that a value did not fit.
-func altered(code uint16) bool {
-	return slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406}, code)
 }

@@ -40,7 +40,7 @@ func (c *conn) newStage(ctx context.Context, name string, positions []int) (stag
 			return indexPart(c.Quote(column.Name), long, len(p.Key))
 		}) + "))"
 	}
-	return s, c.Exec(ctx, "CREATE TEMPORARY TABLE "+name+" "+index+" ENGINE = InnoDB SELECT 1000000000 AS "+position+", "+list+" FROM "+p.Table+" LIMIT 0")
+	return s, c.create(ctx, "CREATE TEMPORARY TABLE "+name+" "+index+" ENGINE = InnoDB SELECT 1000000000 AS "+position+", "+list+" FROM "+p.Table+" LIMIT 0")
 }
 
 // fill replaces the stage's rows.

@@ -12,11 +12,14 @@ import (
 	"github.com/keydiff/keydiff/internal/database/writing"
 )
 
-const errNoSuchTable = 1146
+const (
+	errRowSize     = 1118
+	errNoSuchTable = 1146
+)
 
 func (c *conn) Inspect(ctx context.Context, table string) (*writing.Table, error) {
 	if _, err := c.Columns(ctx, "SELECT 1 FROM "+table+" LIMIT 0"); err != nil {
-		if failure, ok := errors.AsType[*mysql.MySQLError](err); ok && failure.Number == errNoSuchTable {
+		if errors.Is(err, &mysql.MySQLError{Number: errNoSuchTable}) {
 			return nil, nil
 		}
 		return nil, err
@@ -61,7 +64,17 @@ func (c *conn) Create(ctx context.Context, table string, columns []database.Colu
 		_, long := declare(columns[at].Field)
 		return indexPart(c.Quote(columns[at].Name), long, len(key))
 	})
-	return c.Exec(ctx, "CREATE TABLE "+table+" ("+list+", INDEX ("+index+")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = utf8mb4_bin")
+	return c.create(ctx, "CREATE TABLE "+table+" ("+list+", INDEX ("+index+")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = utf8mb4_bin")
+}
+
+// create runs a CREATE TABLE. InnoDB refuses some 200 text columns because their
+// values might not fit a page; told to go on, it refuses only rows that do not.
+func (c *conn) create(ctx context.Context, statement string) error {
+	err := c.Exec(ctx, statement)
+	if errors.Is(err, &mysql.MySQLError{Number: errRowSize}) && c.Exec(ctx, "SET innodb_strict_mode = off") == nil {
+		return c.Exec(ctx, statement)
+	}
+	return err
 }
 
 // indexPart gives a long column its share of the 768 characters that an index

@@ -86,7 +86,9 @@ func limit(c *database.Column, base string, length, scale int) {
 		c.Adapt = func(form []byte) ([]byte, error) { return bytes.TrimSuffix(form, []byte{'Z'}), nil }
 	case "enum": // which would also take another letter case, or a position
 		members := "," + strings.TrimSuffix(strings.TrimPrefix(c.Declared, "enum("), ")") + ","
-		c.Adapt = requiring("is not one of its values", func(form []byte) bool { return strings.Contains(members, ","+literal(string(form))+",") })
+		c.Adapt = requiring("is not one of its values", func(form []byte) bool {
+			return strings.Contains(members, ","+string(appendLiteral(nil, form))+",")
+		})
 	case "uuid":
 		c.Field = value.Field(c.Name, value.UUID)
 	case "set", "inet4", "inet6":

@@ -21,6 +21,9 @@ func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
 		} else if got != "1" {
 			return &mysql.MySQLError{Number: 1205, Message: "another keydiff is writing this table"}
 		}
+		if err := c.Exec(ctx, writeSettings); err != nil {
+			return err
+		}
 		c.plan = p
 		all := make([]int, len(p.Columns))
 		for i := range all {
@@ -72,6 +75,9 @@ func (c *conn) Count(ctx context.Context, keys []row.Row, null []bool) ([]int, e
 }
 
 func (c *conn) Equal(column database.Column, text string) string {
+	if kind := column.Kind(); kind == value.Text || kind == value.JSON {
+		return c.equal(column, literal(text))
+	}
 	return c.equal(column, string(appendValue(nil, column.Kind(), []byte(text))))
 }
 

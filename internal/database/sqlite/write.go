@@ -24,6 +24,8 @@ func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
 	}
 	// EXTRA also syncs the journal's removal, without which a commit may be undone.
 	statement := "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = on; PRAGMA cache_size = -32768; BEGIN IMMEDIATE"
+	// Rows may refer to others of their batch, in any order. Check does the rest.
+	statement += "; PRAGMA defer_foreign_keys = on"
 	if !p.Indexed { // or every key would cost a pass over the table
 		statement += "; " + c.index(p.Table, p.Columns, p.Key)
 	}
@@ -33,7 +35,7 @@ func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
 func (c *conn) Check(context.Context) error {
 	broken, _, err := c.db.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
 	if broken > 0 {
-		return fmt.Errorf("a deferred foreign key: %w", sqlite3.CONSTRAINT)
+		return fmt.Errorf("a foreign key: %w", sqlite3.CONSTRAINT)
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/row"
 )
 
 var (
@@ -14,6 +13,10 @@ var (
 	errSurprise = errors.New("a row to update is missing")
 	errRespelt  = errors.New("the table would keep this key in another spelling, so it could merge with another key")
 )
+
+// rounds is how often refused keys are tried while others are being taken: a row
+// may refer to a later one, or need a unique value that a later one gives up.
+const rounds = 5
 
 // deliver writes items, and adds those that the server refuses to the staged
 // rejections. It first takes the list's word for which keys the table has.
@@ -25,33 +28,47 @@ func (t *Target) deliver(ctx context.Context, items []item) error {
 	if refusal == nil {
 		return err
 	}
-	return t.isolate(ctx, items)
-}
-
-// isolate halves items until each part is taken, or is one refused key.
-func (t *Target) isolate(ctx context.Context, items []item) error {
-	refusal, err := t.attempt(ctx, func() error { return t.apply(ctx, items, false) })
-	if refusal == nil {
-		return err
-	}
-	if len(items) > 1 {
-		if err := t.isolate(ctx, items[:len(items)/2]); err != nil {
+	for range rounds {
+		tried := len(items)
+		if items, err = t.isolate(ctx, items, nil); err != nil {
 			return err
 		}
-		return t.isolate(ctx, items[len(items)/2:])
+		if len(items) == 0 || len(items) == tried {
+			break
+		}
+		slices.Reverse(items) // so that a chain in either direction takes one round
 	}
-	if items[0].op == engine.Deleted {
+	for _, it := range items {
+		t.staged.reject(it.index, it.refusal)
+	}
+	return nil
+}
+
+// isolate halves items until each part is taken or is one key, which it appends
+// to refused.
+func (t *Target) isolate(ctx context.Context, items, refused []item) ([]item, error) {
+	refusal, err := t.attempt(ctx, func() error { return t.apply(ctx, items, false) })
+	if refusal == nil {
+		return refused, err
+	}
+	if half := len(items) / 2; half > 0 {
+		if refused, err = t.isolate(ctx, items[:half], refused); err != nil {
+			return nil, err
+		}
+		return t.isolate(ctx, items[half:], refused)
+	}
+	it := items[0]
+	if it.refusal = refusal; it.op == engine.Deleted {
 		// A key that the table cannot even be asked about is not in it.
 		unfit, err := t.attempt(ctx, func() error {
-			_, err := t.count(ctx, items[0].keys)
+			_, err := t.count(ctx, it.keys)
 			return err
 		})
 		if unfit != nil || err != nil {
-			return err
+			return refused, err
 		}
 	}
-	t.staged.reject(items[0].index, refusal)
-	return nil
+	return append(refused, it), nil
 }
 
 // attempt runs step, and undoes it if the rows are to blame for its failure.
@@ -71,102 +88,4 @@ func (t *Target) attempt(ctx context.Context, step func() error) (refusal, err e
 		return nil, err
 	}
 	return refusal, nil
-}
-
-// work is the statements' share of some items.
-type work struct {
-	deletes, inserts    []row.Row
-	updates, updateKeys []row.Row
-}
-
-// divide decides what to do for each item. A key that has one row before and
-// after is updated in place. With trust, it looks a key up only if a wrong guess
-// would go unnoticed.
-func (t *Target) divide(ctx context.Context, items []item, trust bool) (work, error) {
-	var w work
-	var unsure, unsureKeys []row.Row
-	for _, it := range items {
-		unique := t.binding.Unique && !hasNull(it.keys[0])
-		switch {
-		case it.op == engine.Added && trust && (unique || t.fresh):
-			w.inserts = append(w.inserts, it.rows...)
-		case len(it.rows) != 1:
-			w.deletes, w.inserts = append(w.deletes, it.keys...), append(w.inserts, it.rows...)
-		case trust && unique && len(t.binding.Rest) > 0:
-			w.updates, w.updateKeys = append(w.updates, it.rows[0]), append(w.updateKeys, it.keys[0])
-		default:
-			unsure, unsureKeys = append(unsure, it.rows[0]), append(unsureKeys, it.keys[0])
-		}
-	}
-	counts, err := t.count(ctx, unsureKeys)
-	for i, n := range counts {
-		if n > 1 {
-			w.deletes = append(w.deletes, unsureKeys[i])
-		}
-		if n != 1 {
-			w.inserts = append(w.inserts, unsure[i])
-		} else if len(t.binding.Rest) > 0 {
-			w.updates, w.updateKeys = append(w.updates, unsure[i]), append(w.updateKeys, unsureKeys[i])
-		}
-	}
-	return w, err
-}
-
-func (t *Target) apply(ctx context.Context, items []item, trust bool) error {
-	w, err := t.divide(ctx, items, trust)
-	if err != nil {
-		return err
-	}
-	for _, g := range groupByNulls(w.deletes) {
-		if err := t.session.Delete(ctx, g.pick(w.deletes), g.null); err != nil {
-			return err
-		}
-	}
-	for _, g := range groupByNulls(w.updateKeys) {
-		if n, err := t.session.Update(ctx, g.pick(w.updates), g.null); err != nil {
-			return err
-		} else if trust && n != int64(len(g.members)) {
-			return errSurprise
-		}
-	}
-	if len(w.inserts) > 0 {
-		if err := t.session.Insert(ctx, w.inserts); err != nil {
-			return err
-		}
-	}
-	if t.binding.opaqueKey {
-		if err := t.findAgain(ctx, items); err != nil {
-			return err
-		}
-	}
-	return t.session.Check(ctx)
-}
-
-// findAgain checks that the keys just written are there as they were spelt.
-func (t *Target) findAgain(ctx context.Context, items []item) error {
-	var keys []row.Row
-	for _, it := range items {
-		if it.op != engine.Deleted {
-			keys = append(keys, it.keys...)
-		}
-	}
-	counts, err := t.count(ctx, keys)
-	if slices.Contains(counts, 0) {
-		return errRespelt
-	}
-	return err
-}
-
-func (t *Target) count(ctx context.Context, keys []row.Row) ([]int, error) {
-	counts := make([]int, len(keys))
-	for _, g := range groupByNulls(keys) {
-		found, err := t.session.Count(ctx, g.pick(keys), g.null)
-		if err != nil {
-			return nil, err
-		}
-		for i, at := range g.members {
-			counts[at] = found[i]
-		}
-	}
-	return counts, nil
 }

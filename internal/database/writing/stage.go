@@ -23,6 +23,7 @@ type item struct {
 	op    engine.Op
 	// keys are the spellings that its rows have, and most often just one.
 	keys, rows []row.Row
+	refusal    error // the server's latest
 }
 
 // staging holds a run of converted changes, and is reused for the next.
