@@ -33,7 +33,8 @@ func (t *Target) deliver(ctx context.Context, items []item) error {
 		if items, err = t.isolate(ctx, items, nil); err != nil {
 			return err
 		}
-		if len(items) == 0 || len(items) == tried {
+		// An old spelling must not be deleted after its key's rows are written.
+		if len(items) == 0 || len(items) == tried || slices.ContainsFunc(items, func(it item) bool { return it.respelled }) {
 			break
 		}
 		slices.Reverse(items) // so that a chain in either direction takes one round

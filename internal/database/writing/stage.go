@@ -19,8 +19,9 @@ const (
 
 // item is a change in the table's terms.
 type item struct {
-	index int // in the batch
-	op    engine.Op
+	index     int // in the batch
+	op        engine.Op
+	respelled bool
 	// keys are the spellings that its rows have, and most often just one.
 	keys, rows []row.Row
 	refusal    error // the server's latest
@@ -43,7 +44,7 @@ func (s *staging) fill(b *binding, changes []engine.Change, next int) int {
 	s.items, s.rejected, s.data, s.lists = s.items[:0], s.rejected[:0], s.data[:0], s.lists[:0]
 	for ; next < len(changes) && len(s.data) < stageSize; next++ {
 		c := &changes[next]
-		it := item{index: next, op: c.Op}
+		it := item{index: next, op: c.Op, respelled: c.Respelled}
 		var err error
 		if c.Op == engine.Deleted {
 			err = s.deletion(b, c, &it)
