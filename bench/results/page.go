@@ -136,7 +136,7 @@ func (s Store) Chart() string {
 			if !c.hasPeer() || c.Faster == 0 {
 				continue
 			}
-			label := fmt.Sprintf("%s, %s the faster peer", Seconds.Format(c.Seconds), Times.Format(c.Lead()))
+			label := fmt.Sprintf("%s, %s as fast", Seconds.Format(c.Seconds), Times.Format(c.Lead()))
 			g := chart.Group{Name: c.Name, Bars: []chart.Bar{{Name: "keydiff", Value: c.Seconds, Label: label}}}
 			if name == "main" {
 				g.Name = "CSV, " + c.Name
