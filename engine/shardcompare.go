@@ -3,9 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/binary"
-	"maps"
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/keydiff/keydiff/engine/internal/shard"
 )
@@ -13,14 +11,18 @@ import (
 // taskPrefix starts the origin of each piece that "hash" writes.
 const taskPrefix = "task-"
 
-// hash turns one part of the source into a piece for every shard: the part's
-// totals, then a record of each key's partial digest.
+// hash takes the source's columns and one part of it. It writes a piece for every
+// shard: the part's totals, then a record of each key's partial digest.
 func (s *step) hash(ctx context.Context) error {
-	src, err := s.next()
+	p, columns, err := s.bindColumns()
 	if err != nil {
 		return err
 	}
-	b, err := (&plan{settings: *s.Settings}).bind(src, s.Options)
+	src, _, err := s.nextPart(columns.Schema)
+	if err != nil {
+		return err
+	}
+	b, err := p.bind(src, s.Options)
 	if err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func (s *step) hash(ctx context.Context) error {
 	for i, header := 0, len(piece); i < s.bits.Shards() && err == nil; i++ {
 		if err = d.Load(i, &w.partition, &w.buf); err == nil {
 			piece = appendPartition(piece[:header], &w.partition, true)
-			err = s.out.piece(i, taskPrefix+s.Origin, piece)
+			err = s.out.piece(i, fmt.Sprintf("%s%09d", taskPrefix, s.Part), piece)
 		}
 	}
 	return err
@@ -53,12 +55,8 @@ func (s *step) hash(ctx context.Context) error {
 // addUp makes p the sum of the pieces that tasks hashed for one shard.
 func (s *step) addUp(pieces shardPieces, p *shard.Partition) (all sourceTotals, err error) {
 	p.Reset(s.bits, len(p.Entries))
-	for _, origin := range slices.Sorted(maps.Keys(pieces.byOrigin)) {
-		if !strings.HasPrefix(origin, taskPrefix) {
-			continue
-		}
+	for _, piece := range pieces.from(taskPrefix) {
 		var totals sourceTotals
-		piece := pieces.byOrigin[origin]
 		header, err := binary.Decode(piece, binary.LittleEndian, &totals)
 		if err != nil {
 			return all, errBadPiece

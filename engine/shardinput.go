@@ -20,6 +20,16 @@ type shardPieces struct {
 	byOrigin map[string][]byte
 }
 
+// from returns the pieces whose origins have a prefix, in their order.
+func (p shardPieces) from(prefix string) (pieces [][]byte) {
+	for _, origin := range slices.Sorted(maps.Keys(p.byOrigin)) {
+		if strings.HasPrefix(origin, prefix) {
+			pieces = append(pieces, p.byOrigin[origin])
+		}
+	}
+	return pieces
+}
+
 // pieceCopy tells apart what the attempts of a task wrote.
 type pieceCopy struct {
 	origin string

@@ -117,6 +117,9 @@ func (s *step) judge(context.Context) error {
 	if s.Kind == "fold" {
 		return s.out.report(0, map[string]int64{"keys": t.oldKeys, "rows": t.oldRows, "in_doubt": t.oldKeys - t.settled})
 	}
+	if s.Parts > 0 && source.Tasks != s.Parts {
+		return errUnevenSource
+	}
 	partial := s.Options.Partial
 	if err := (guards{tally: t, read: source.Rows, partial: partial, chosen: partial}).check(s.Options); err != nil {
 		return err

@@ -31,7 +31,7 @@ func RunShardStep(ctx context.Context, name string, job []byte, next func() (Sou
 	}
 	do, ok := map[string]func(context.Context) error{
 		"plan": s.makePlan, "hash": s.hash, "compare": s.compare, "judge": s.judge, "wanted": s.wanted,
-		"gather": s.gather, "fold": s.fold, "import": s.importList, "export": s.exportList,
+		"pick": s.pick, "gather": s.gather, "fold": s.fold, "import": s.importList, "export": s.exportList,
 	}[name]
 	if !ok {
 		return fmt.Errorf("unknown step %q", name)
@@ -63,13 +63,17 @@ type shardJob struct {
 	Layers []layer
 	// Origin names what this step writes, or the layer whose changes it gathers.
 	Origin string
+	// Part numbers the part of the source that a task reads, and Parts counts them
+	// if that is known.
+	Part, Parts int64
 
 	// These are for "judge".
 	Kind    string
 	Started time.Time
 	Reports []shardReport
-	// KeysOnly makes "gather" do without rows.
-	KeysOnly bool
+	// KeysOnly makes "gather" do without rows, and Picked says that they are among
+	// its pieces.
+	KeysOnly, Picked bool
 	// Folder is the state folder of "import" and "export".
 	Folder string
 }

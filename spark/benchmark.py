@@ -1,7 +1,8 @@
 """Times keydiff on Spark against the same job in Spark SQL, on one cluster in one run.
 
 Each job reads a Parquet dump, compares it with a stored list, writes the whole rows of the keys that
-differ as Parquet, and advances the list. Making the first lists is not timed, and warms the JVMs up.
+differ as Parquet, and advances the list. keydiff does it twice: given the DataFrame, and given the part
+files. Making the first lists is not timed, and warms the JVMs up.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pyarrow.csv
@@ -20,9 +21,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import cluster
-from keydiff_spark import HashList
+from keydiff_spark import Files, HashList
 
 OPS = ["added", "changed", "deleted"]
+PARTS = 8
 
 
 def sql_digests(dump: DataFrame) -> DataFrame:
@@ -51,63 +53,64 @@ def sql_job(spark: SparkSession, dump: DataFrame, folder: Path) -> None:
     (folder / "next").rename(folder / "list")
 
 
-def keydiff_job(spark: SparkSession, dump: DataFrame, folder: Path) -> None:
+def keydiff_job(spark: SparkSession, dump: DataFrame | Files, folder: Path) -> None:
     changes = HashList(spark, folder / "list").compare(dump)
     changes.rows().write.parquet(str(folder / "changes"))
     changes.commit()
 
 
-def as_parquet(csv: Path) -> str:
-    path = str(csv.with_suffix(".parquet"))
+def as_parquet(csv: Path) -> Path:
     table = pyarrow.csv.read_csv(csv, convert_options=pyarrow.csv.ConvertOptions(strings_can_be_null=True))
-    pyarrow.parquet.write_table(table, path, row_group_size=100_000)
     csv.unlink()
-    return path
+    parts, size = csv.with_suffix(""), len(table) // PARTS + 1
+    parts.mkdir()
+    for i in range(PARTS):
+        pyarrow.parquet.write_table(table.slice(i * size, size), parts / f"part-{i}.parquet")
+    return parts
 
 
-def measure(spark: SparkSession, folder: Path, shape: str, rows: int) -> dict[str, object]:
-    generate = [
-        os.environ["KEYDIFF"],
-        "generate",
-        str(folder),
-        "--shape",
-        shape,
-        "--rows",
-        str(rows),
-        "--json",
-    ]
-    answer = json.loads(subprocess.run(generate, stdout=subprocess.PIPE, check=True).stdout)
-    old, new = (spark.read.parquet(as_parquet(folder / f"{side}.csv")) for side in ["old", "new"])
-    HashList(spark, folder / "keydiff/list", key="id").snapshot(old)
-    sql_digests(old).write.parquet(str(folder / "sql/list"))
+def check(spark: SparkSession, folder: Path, jobs: Iterable[str], answer: Mapping[str, int]) -> None:
+    """Exits unless every job wrote the same rows, of the right number of keys."""
+    first, *others = (spark.read.parquet(str(folder / name / "changes")) for name in jobs)
+    counts = {row[0]: row[1] for row in first.groupBy("_op").agg(F.count_distinct("id")).collect()}
+    if any(counts.get(op, 0) != answer[op] for op in OPS):
+        sys.exit(f"found {counts}, and the answer is {answer}")
+    order = [(column, "ascending") for column in first.columns]
+    if any(other.toArrow().sort_by(order) != first.toArrow().sort_by(order) for other in others):
+        sys.exit("the jobs wrote different changes")
 
-    jobs: dict[str, Callable[[SparkSession, DataFrame, Path], None]] = {
-        "keydiff": keydiff_job,
-        "sql": sql_job,
+
+def measure(spark: SparkSession, folder: Path, shape: str, rows: int) -> Iterator[dict[str, object]]:
+    generate = ["generate", str(folder), "--shape", shape, "--rows", str(rows), "--json"]
+    answer = json.loads(subprocess.check_output([os.environ["KEYDIFF"], *generate]))
+    old, new = (as_parquet(folder / f"{side}.csv") for side in ["old", "new"])
+    HashList(spark, folder / "DataFrame/list", key="id").snapshot(spark.read.parquet(str(old)))
+    shutil.copytree(folder / "DataFrame", folder / "part files")
+    sql_digests(spark.read.parquet(str(old))).write.parquet(str(folder / "Spark SQL/list"))
+
+    jobs: dict[str, Callable[[Path], None]] = {
+        "Spark SQL": lambda into: sql_job(spark, spark.read.parquet(str(new)), into),
+        "DataFrame": lambda into: keydiff_job(spark, spark.read.parquet(str(new)), into),
+        "part files": lambda into: keydiff_job(spark, Files(new), into),
     }
-    seconds, results = {}, []
+    seconds = {}
     for name, job in jobs.items():
         started = time.perf_counter()
-        job(spark, new, folder / name)
+        job(folder / name)
         seconds[name] = round(time.perf_counter() - started, 2)
-        print(f"{shape}: {name} took {seconds[name]} s", file=sys.stderr)
-        results.append(spark.read.parquet(str(folder / name / "changes")))
-
-    counts = {row[0]: row[1] for row in results[0].groupBy("_op").agg(F.count_distinct("id")).collect()}
-    if any(counts.get(op, 0) != answer[op] for op in OPS):
-        sys.exit(f"{shape}: keydiff found {counts}, and the answer is {answer}")
-    if not results[0].exceptAll(results[1]).union(results[1].exceptAll(results[0])).isEmpty():
-        sys.exit(f"{shape}: the two jobs wrote different changes")
+        print(f"{name}: {seconds[name]} s", file=sys.stderr)
+    check(spark, folder, jobs, answer)
     shutil.rmtree(folder)
-    return {
-        "name": f"Spark: {shape} Parquet, 2% of keys differ",
-        "rows": rows,
-        "runs": 1,
-        "seconds": seconds["keydiff"],
-        "against": {"Spark SQL": seconds["sql"]},
-        "faster": 2,
-        "note": f"Spark {spark.version} on local-cluster, one executor with every core",
-    }
+    for name in ["DataFrame", "part files"]:
+        yield {
+            "name": f"Spark: {shape} Parquet as {name}, 2% of keys differ",
+            "rows": rows,
+            "runs": 1,
+            "seconds": seconds[name],
+            "against": {"Spark SQL": seconds["Spark SQL"]},
+            "faster": 2,
+            "note": f"Spark {spark.version} on local-cluster, one executor with every core",
+        }
 
 
 def main() -> None:
@@ -121,7 +124,8 @@ def main() -> None:
     spark = cluster.start(1, os.cpu_count() or 1, 4096, str(scratch))
     spark.conf.set("spark.sql.ansi.enabled", "false")  # so that sums wrap around
     try:
-        print(json.dumps(measure(spark, scratch / args.shape, args.shape, args.rows)), flush=True)
+        for case in measure(spark, scratch / args.shape, args.shape, args.rows):
+            print(json.dumps(case), flush=True)
     finally:
         spark.stop()
 

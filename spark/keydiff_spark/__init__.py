@@ -7,6 +7,6 @@ changes.commit()
 
 from ._changes import Changes
 from ._list import HashList
-from ._types import GuardError, KeydiffError, Rules, Status, Summary
+from ._types import Files, GuardError, KeydiffError, Rules, Status, Summary
 
-__all__ = ["Changes", "GuardError", "HashList", "KeydiffError", "Rules", "Status", "Summary"]
+__all__ = ["Changes", "Files", "GuardError", "HashList", "KeydiffError", "Rules", "Status", "Summary"]

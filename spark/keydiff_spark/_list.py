@@ -12,7 +12,7 @@ from ._changes import Changes
 from ._comparison import compare
 from ._job import PIECES, Job
 from ._storage import Head, Layer, Storage, new_id
-from ._types import GuardError, KeydiffError, Rules, Status, Summary
+from ._types import Files, GuardError, KeydiffError, Rules, Status, Summary
 
 # How much of a one-machine list the driver holds at a time.
 IMPORT_BYTES = 64 << 20
@@ -59,7 +59,7 @@ class HashList:
 
     def compare(
         self,
-        source: DataFrame,
+        source: DataFrame | Files,
         *,
         init: bool = False,
         max_deletes: int | str = "",
@@ -86,7 +86,7 @@ class HashList:
         return Changes(found.summary, found, found.head)
 
     def snapshot(
-        self, source: DataFrame, *, overwrite: bool = False, expect_rows: int | None = None
+        self, source: DataFrame | Files, *, overwrite: bool = False, expect_rows: int | None = None
     ) -> Summary:
         """Makes the list describe a source, and delivers nothing."""
         head, job = self._replaceable(overwrite), self._with(ExpectRows=expect_rows)

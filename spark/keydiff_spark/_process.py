@@ -4,11 +4,11 @@ import contextlib
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import Broadcast, TaskContext
 
 Batches = Iterable[pa.RecordBatch]
 Stream = tuple[pa.Schema, Batches]
@@ -74,9 +74,32 @@ def task(
 ) -> Iterator[pa.RecordBatch]:
     """Runs a step on one partition, which is the last of its inputs. The others have no rows."""
     context = TaskContext.get()
-    if step == "hash" and context:
-        job = {**job, "origin": str(context.partitionId())}
+    job = {**job, "part": context.partitionId() if context else 0}
     return run(binary, step, job, *((schema, ()) for schema in schemas[:-1]), (schemas[-1], batches))
+
+
+def file_task(
+    binary: str,
+    step: str,
+    job: Mapping[str, Any],
+    columns: pa.Schema,
+    pieces: "Broadcast[list[pa.RecordBatch]] | None",
+    files: Batches,
+) -> Iterator[pa.RecordBatch]:
+    """Runs a step on each numbered file of a partition. keydiff opens the file as its last input."""
+    inputs: list[Stream] = [(columns, ())]
+    if step == "pick":
+        inputs.append((PIECES, pieces.value if pieces else ()))
+    for batch in files:
+        for part in batch.to_pylist():
+            yield from run(binary, step, {**job, **part}, *inputs)
+
+
+def cast_task(
+    task: Callable[[Batches], Batches], schema: pa.Schema, batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """Gives a task's output the types that Spark expects, and fails rather than round."""
+    return (batch.cast(schema) for batch in task(batches))
 
 
 def gather_task(

@@ -1,5 +1,6 @@
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 
 class KeydiffError(Exception):
@@ -8,6 +9,22 @@ class KeydiffError(Exception):
 
 class GuardError(KeydiffError):
     """A guard refused a run, and nothing was changed."""
+
+
+@dataclass(frozen=True)
+class Files:
+    """A dump that tasks read with keydiff's own readers, one part file each.
+
+    path is a file, folder or glob that every node sees under that name. The rest are as for the
+    command's flags.
+    """
+
+    path: str | os.PathLike[str]
+    _: KW_ONLY
+    format: str = ""
+    delimiter: str = ""
+    encoding: str = ""
+    no_header: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

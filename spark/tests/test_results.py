@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow.parquet as pq
+import pytest
 from pyspark.sql import DataFrame, SparkSession
 
-from keydiff_spark import HashList, Rules
+from keydiff_spark import Files, HashList, KeydiffError, Rules
 
 
 def keydiff(binary: str, *args: str | Path) -> dict[str, object]:
@@ -64,7 +65,10 @@ def test_same_changes_and_digests(spark: SparkSession, binary: str, tmp_path: Pa
     changes = hashes.compare(source, max_deletes="50%")
     for count in ["rows", "added", "changed", "deleted", "unchanged"]:
         assert getattr(changes.summary, count) == want[count] != 0
-    assert sorted_rows(changes.rows()) == sorted_rows(spark.read.parquet(str(tmp_path / "changes.parquet")))
+    rows = sorted_rows(spark.read.parquet(str(tmp_path / "changes.parquet")))
+    from_files = hashes.compare(Files(tmp_path / "new.parquet"), max_deletes="50%")
+    assert (from_files.summary, sorted_rows(from_files.preview())) == (changes.summary, rows)
+    assert sorted_rows(changes.rows()) == rows
     changes.commit()
 
     hashes.export_to(tmp_path / "exported")
@@ -80,3 +84,25 @@ def test_rules_and_partial_runs(spark: SparkSession, tmp_path: Path) -> None:
     some = spark.createDataFrame([(1, " a ", False), (2, "b", False), (3, "a", True)], columns)
     changes = HashList(spark, tmp_path).compare(some, partial=True, deleted_when="gone")
     assert sorted(map(tuple, changes.preview(keys_only=True).collect())) == [("changed", 2), ("deleted", 3)]
+
+
+def test_part_files_are_read_as_on_one_machine(
+    spark: SparkSession, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    parts = tmp_path / "dump"
+    parts.mkdir()
+    (parts / "a.csv").write_text('id,name\n1,""\n2,b\n')
+    (parts / "b [2].csv").write_text("name;id\n;1\nc;3\n")
+    hashes = HashList(spark, tmp_path / "list", key="id", shards=2)
+    hashes.snapshot(Files(parts))
+
+    (parts / "c.csv").write_text("id,name\n1,x\n")
+    changes = hashes.compare(Files(parts))
+    want = [("changed", "1", ""), ("changed", "1", None), ("changed", "1", "x")]
+    assert list(map(tuple, changes.preview().collect())) == want
+    monkeypatch.setattr("keydiff_spark._sources.MOST_PICKED", 0)
+    assert list(map(tuple, changes.preview().collect())) == want
+
+    (parts / "d.csv").write_text("id,other\n4,x\n")
+    with pytest.raises(KeydiffError, match=r"d\.csv: its columns are"):
+        hashes.compare(Files(parts))
