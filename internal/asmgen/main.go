@@ -28,6 +28,8 @@ func main() {
 		prefetchKernel()
 	case "snappy":
 		snappyKernel()
+	case "format":
+		formatKernels()
 	default:
 		log.Fatalf("unknown kernel %q", *kernel)
 	}

@@ -9,9 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
-	"github.com/segmentio/asm/ascii"
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/keydiff/keydiff/internal/row"
 )
@@ -37,7 +36,8 @@ type Cells struct {
 	Data  []byte
 	Spans []Span
 
-	own []byte
+	own  []byte
+	wide []uint64
 }
 
 // Cell returns the text of cell i, or nil for NULL.
@@ -100,24 +100,32 @@ var errNotUTF8 = errors.New("its text is not UTF-8; write the column as binary, 
 func (c *Cells) CheckText(from, to int) error {
 	text := c.Data[from:to]
 	// Scanning the gaps too pays only if they are small.
-	dense := len(text) <= 256*len(c.Spans)
-	if dense && ascii.Valid(text) {
-		return nil
+	if len(text) <= 256*len(c.Spans) {
+		if found := utf8.Validate(text); found.IsASCII() || found.IsUTF8() && c.cutWhole() {
+			return nil
+		}
 	}
-	whole := dense && row.Valid(text)
 	for i, s := range c.Spans {
-		if s.size() == 0 {
-			continue
-		}
-		end := s.start() + s.size()
-		if whole && utf8.RuneStart(c.Data[s.start()]) && (end == to || utf8.RuneStart(c.Data[end])) {
-			continue
-		}
-		if !row.Valid(c.Data[s.start():end]) {
+		if s.size() > 0 && !row.Valid(c.Cell(i)) {
 			return &CellError{i, errNotUTF8}
 		}
 	}
 	return nil
+}
+
+// cutWhole reports whether it is sure that no cell starts or ends inside a
+// character, which a byte of the form 10xxxxxx would continue.
+func (c *Cells) cutWhole() bool {
+	var inside byte
+	for _, s := range c.Spans {
+		if end := s.start() + s.size(); end < len(c.Data) {
+			first, next := c.Data[s.start()], c.Data[end]
+			inside |= first&^(first<<1) | next&^(next<<1)
+		} else if s.size() > 0 && !row.Valid(c.Data[s.start():end]) {
+			return false
+		}
+	}
+	return inside < 0x80
 }
 
 // Recover, when deferred, turns the panic that a malformed array or page causes

@@ -129,4 +129,3 @@ func newData(t arrow.DataType, cells [][]byte, children []arrow.ArrayData, buffe
 	}
 	return array.NewData(t, len(cells), all, children, nulls, 0)
 }
-

@@ -1,6 +1,9 @@
 package columnar
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -112,4 +115,36 @@ func runsOf[T integer](data arrow.ArrayData, offset int, inner Filler) Filler {
 		c.Data = distinct.Data
 		return nil
 	}
+}
+
+// All replaces c with the n cells of a dictionary.
+func (c *Cells) All(f Filler, n int) error {
+	c.own, c.Spans = c.own[:0], slices.Grow(c.Spans[:0], min(n, 1<<20))
+	var part Cells
+	var rows []int
+	for len(c.Spans) < n {
+		rows = Count(rows, len(c.Spans), min(n-len(c.Spans), step(1)))
+		if err := fill(f, &part, rows); err != nil {
+			return fmt.Errorf("in its dictionary: %w", unplaced(err))
+		}
+		from, to := len(part.Data), 0
+		for _, s := range part.Spans {
+			if s.size() > 0 {
+				from, to = min(from, s.start()), max(to, s.start()+s.size())
+			}
+		}
+		if len(c.own)+to-from > math.MaxInt32-stride {
+			return errors.New("its dictionary is larger than 2 GiB")
+		}
+		for _, s := range part.Spans {
+			if s.size() > 0 {
+				s += Span(len(c.own)-from) << 32
+			}
+			c.Spans = append(c.Spans, s)
+		}
+		c.own = append(c.own, part.Data[min(from, to):to]...)
+	}
+	c.Data = append(c.own, make([]byte, stride)...)
+	c.own = c.Data
+	return nil
 }

@@ -1,14 +1,7 @@
 package columnar
 
 import (
-	"errors"
-	"fmt"
-	"math"
-	"slices"
-	"unsafe"
-
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/keydiff/keydiff/internal/value"
 )
@@ -83,108 +76,4 @@ func (d *dictionaries) format(data arrow.ArrayData) Filler {
 		return f
 	}
 	return masked(data, numeric(data, t))
-}
-
-// buffer returns the bytes of one of an array's buffers.
-func buffer(data arrow.ArrayData, i int) []byte {
-	if buffers := data.Buffers(); i < len(buffers) && buffers[i] != nil {
-		return buffers[i].Bytes()
-	}
-	return nil
-}
-
-// values returns a buffer of fixed-width values, from the array's first on.
-func values[T any](data arrow.ArrayData, i int) []T {
-	raw := buffer(data, i)
-	all := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(*new(T))))
-	return all[min(data.Offset(), len(all)):]
-}
-
-// validity is an array's bitmap of values that are not NULL.
-type validity struct {
-	bits   []byte // none if all are valid
-	offset int
-}
-
-func validityOf(data arrow.ArrayData) validity {
-	if data.NullN() == 0 {
-		return validity{}
-	}
-	return validity{buffer(data, 0), data.Offset()}
-}
-
-func (v validity) null(r int) bool {
-	return len(v.bits) > 0 && bitutil.BitIsNotSet(v.bits, v.offset+r)
-}
-
-// mask clears the spans of rows that are NULL.
-func (v validity) mask(spans []Span, rows []int) {
-	if len(v.bits) == 0 {
-		return
-	}
-	for i, r := range rows[:len(spans)] {
-		at := uint(v.offset + r)
-		spans[i] &= -Span(v.bits[at/8] >> (at % 8) & 1)
-	}
-}
-
-// masked adds NULLs to a Filler that can format whatever lies beneath them.
-func masked(data arrow.ArrayData, f Filler) Filler {
-	v := validityOf(data)
-	if len(v.bits) == 0 {
-		return f
-	}
-	return func(c *Cells, rows []int) error {
-		if err := f(c, rows); err != nil {
-			return err
-		}
-		v.mask(c.Spans, rows)
-		return nil
-	}
-}
-
-// each returns a Filler that calls write for each row that is not NULL.
-func each(data arrow.ArrayData, write func(dst []byte, r int) ([]byte, error)) Filler {
-	v := validityOf(data)
-	return func(c *Cells, rows []int) error {
-		return c.Build(len(rows), func(dst []byte, i int) ([]byte, bool, error) {
-			if v.null(rows[i]) {
-				return dst, true, nil
-			}
-			dst, err := write(dst, rows[i])
-			return dst, false, err
-		})
-	}
-}
-
-// All replaces c with the n cells of a dictionary.
-func (c *Cells) All(f Filler, n int) error {
-	c.own, c.Spans = c.own[:0], slices.Grow(c.Spans[:0], min(n, 1<<20))
-	var part Cells
-	var rows []int
-	for len(c.Spans) < n {
-		rows = Count(rows, len(c.Spans), min(n-len(c.Spans), step(1)))
-		if err := fill(f, &part, rows); err != nil {
-			return fmt.Errorf("in its dictionary: %w", unplaced(err))
-		}
-		from, to := len(part.Data), 0
-		for _, s := range part.Spans {
-			if s.size() > 0 {
-				from, to = min(from, s.start()), max(to, s.start()+s.size())
-			}
-		}
-		if len(c.own)+to-from > math.MaxInt32-stride {
-			return errors.New("its dictionary is larger than 2 GiB")
-		}
-		for _, s := range part.Spans {
-			if s.size() > 0 {
-				s += Span(len(c.own)-from) << 32
-			}
-			c.Spans = append(c.Spans, s)
-		}
-		c.own = append(c.own, part.Data[min(from, to):to]...)
-	}
-	c.Data = append(c.own, make([]byte, stride)...)
-	c.own = c.Data
-	return nil
 }

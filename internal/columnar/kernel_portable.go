@@ -5,3 +5,9 @@ package columnar
 func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 	return weavePortable(dst, at, limit, lanes, ends)
 }
+
+func (family) kernel() kernel { return nil }
+
+func vectorSpans[T int32 | int64]([]Span, []T) (done int, ascending bool) { return 0, true }
+
+func prefetch[T any]([]T, int) {}

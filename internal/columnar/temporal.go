@@ -40,11 +40,25 @@ func putTimestamp(s *value.Slot, v int64, unit arrow.TimeUnit, zoned bool) int {
 	return n
 }
 
+func timestamps(v []int64, unit arrow.TimeUnit, zoned bool) Filler {
+	widen := asWords[int64]
+	if unit == arrow.Nanosecond {
+		widen = nanosAsMicros
+	} else if unit != arrow.Microsecond {
+		widen = asMicros[int64](unit.Multiplier().Microseconds())
+	}
+	var amend func([]byte, []Span)
+	if zoned {
+		amend = addZones
+	}
+	return quickly(v, func(s *value.Slot, v int64) int { return putTimestamp(s, v, unit, zoned) }, instants, widen, amend)
+}
+
 // temporal returns a Filler of dates, times or periods, or nil for other types.
 func temporal(data arrow.ArrayData, t arrow.DataType) Filler {
 	switch t := t.(type) {
 	case *arrow.Date32Type:
-		return masked(data, put(values[int32](data, 1), (*value.Slot).PutDate32))
+		return masked(data, quickly(values[int32](data, 1), (*value.Slot).PutDate32, instants, asMicros[int32](secondsPerDay*1e6), keepDates))
 	case *arrow.Date64Type:
 		return masked(data, put(values[int64](data, 1), func(s *value.Slot, v int64) int {
 			if v%(secondsPerDay*1000) != 0 { // against the format's rule, but not to be lost
@@ -53,8 +67,7 @@ func temporal(data arrow.ArrayData, t arrow.DataType) Filler {
 			return s.PutDate(v / (secondsPerDay * 1000))
 		}))
 	case *arrow.TimestampType:
-		unit, zoned := t.Unit, t.TimeZone != ""
-		return masked(data, put(values[int64](data, 1), func(s *value.Slot, v int64) int { return putTimestamp(s, v, unit, zoned) }))
+		return masked(data, timestamps(values[int64](data, 1), t.Unit, t.TimeZone != ""))
 	case *arrow.Time32Type:
 		return masked(data, put(values[int32](data, 1), func(s *value.Slot, v int32) int { return s.PutTime(split(int64(v), t.Unit)) }))
 	case *arrow.Time64Type:

@@ -30,7 +30,11 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 			return errOffsets
 		}
 		c.Data = raw[base:]
-		valid.mask(spans, rows)
+		if valid.mask(spans, rows); !neighbours(rows) {
+			return nil // they are being fetched, so a scan has checked them
+		}
+		prefetch(offsets[rows[0]+len(rows):], len(rows))
+		prefetch(c.Data[size:], min(size, enough/16))
 		return c.CheckText(0, size)
 	}
 }
@@ -39,14 +43,15 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 // of rows ascend.
 func between[T int32 | int64](spans []Span, offsets []T, rows []int) bool {
 	base, faults := int(offsets[rows[0]]), 0
-	if len(rows) == rows[len(rows)-1]+1-rows[0] {
-		start := 0
-		for i, offset := range offsets[rows[0]+1:][:len(spans)] {
+	if neighbours(rows) {
+		done, ascending := vectorSpans(spans, offsets[rows[0]:])
+		start := int(offsets[rows[0]+done]) - base
+		for i, offset := range offsets[rows[0]+1:][done:len(spans)] {
 			size := int(offset) - base - start
-			spans[i], faults = SpanOf(start, size), faults|size
+			spans[done+i], faults = SpanOf(start, size), faults|size
 			start = int(offset) - base
 		}
-		return faults >= 0
+		return ascending && faults >= 0
 	}
 	end := 0
 	for i, r := range rows {

@@ -1,0 +1,51 @@
+//go:build !purego
+
+package columnar
+
+import (
+	"unsafe"
+
+	"github.com/keydiff/keydiff/internal/row"
+)
+
+//go:generate go run -C ../asmgen . -kernel format -pkg columnar -out ../columnar/quick_amd64.s
+
+//go:noescape
+func intsAVX2(text *byte, spans, values *uint64, n int) (all bool)
+
+//go:noescape
+func floatsAVX2(text *byte, spans, values *uint64, n int) (all bool)
+
+//go:noescape
+func timestampsAVX2(text *byte, spans, values *uint64, n int) (all bool)
+
+// spansAVX2 is between for n neighbouring rows, a positive multiple of 8.
+//
+//go:noescape
+func spansAVX2(spans *uint64, offsets *int32, n int) (ascending bool)
+
+//go:noescape
+func prefetchLines(from *byte, size int)
+
+func (f family) kernel() kernel {
+	if !row.HasAVX2() {
+		return nil
+	}
+	return [...]kernel{wholes: intsAVX2, reals: floatsAVX2, instants: timestampsAVX2}[f]
+}
+
+// vectorSpans does the work of between for the first done of neighbouring rows.
+func vectorSpans[T int32 | int64](spans []Span, offsets []T) (done int, ascending bool) {
+	if done = len(spans) &^ 7; done == 0 || unsafe.Sizeof(offsets[0]) != 4 || !row.HasAVX2() {
+		return 0, true
+	}
+	return done, spansAVX2((*uint64)(&spans[0]), (*int32)(unsafe.Pointer(&offsets[:done+1][0])), done)
+}
+
+// prefetch asks for the first n of values. A table has more columns than a CPU
+// can follow by itself.
+func prefetch[T any](values []T, n int) {
+	if n = min(n, len(values)); n > 0 {
+		prefetchLines((*byte)(unsafe.Pointer(&values[0])), n*int(unsafe.Sizeof(values[0])))
+	}
+}
