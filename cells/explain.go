@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -40,10 +41,6 @@ type Options struct {
 	Workers int
 }
 
-// share is how many keys a worker takes at a time. It bounds the lines that
-// wait to be written.
-const share = 4096
-
 // Explain reads all the changes once. Where a side is a hash list, and so has
 // no rows, the result holds only samples of the other side.
 func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
@@ -52,17 +49,19 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 	}
 	t := newTable(changes.Layout())
 	summary := changes.Summary()
+	o.SampleRows = cmp.Or(max(o.SampleRows, 0), 10)
 	workers := make([]*worker, cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)))
 	for i := range workers {
-		workers[i] = &worker{differ: newDiffer(t, changes), tally: newTally(t)}
+		workers[i] = &worker{differ: newDiffer(t, changes), tally: newTally(t), sampleRows: o.SampleRows}
 	}
 	out, err := openLines(ctx, o.To, changes.Layout(), workers)
 	if err != nil {
 		return nil, err
 	}
-	samples := newSampler(newDiffer(t, changes), summary, o)
+	sampler := newSampler(summary, o)
 	respelt := newKeyMatcher(t, summary)
 
+	var samples []Key
 	var position int64
 	for batch, err := range changes.Batches(ctx) {
 		if err != nil {
@@ -70,18 +69,22 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 		}
 		for window := range slices.Chunk(batch.Changes, share*len(workers)) {
 			var wg sync.WaitGroup
-			busy := 0
-			for part := range slices.Chunk(window, max(share/16, (len(window)-1)/len(workers)+1)) {
-				w, first := workers[busy], position
+			busy := workers[:0]
+			for part := range slices.Chunk(window, partSize(window, len(workers))) {
+				busy = workers[:len(busy)+1]
+				w, first := busy[len(busy)-1], position
+				w.picked = sampler.pick(w.picked[:0], part)
 				wg.Go(func() { w.run(part, first) })
-				busy, position = busy+1, position+int64(len(part))
+				position += int64(len(part))
 			}
 			for c := range counted(window) {
-				samples.offer(c)
 				respelt.offer(c)
 			}
 			wg.Wait()
-			if err := cmp.Or(ctx.Err(), out.write(ctx, workers[:busy])); err != nil {
+			for _, w := range busy {
+				samples, w.samples = append(samples, w.samples...), w.samples[:0]
+			}
+			if err := cmp.Or(ctx.Err(), out.write(ctx, busy)); err != nil {
 				return nil, err
 			}
 		}
@@ -98,7 +101,7 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 	result.Causes = slices.Concat(
 		total.spellingCauses(summary.Changed), total.columnCauses(summary.Changed+summary.Unchanged), respelt.causes())
 	slices.SortStableFunc(result.Causes, func(a, b Cause) int { return cmp.Compare(b.Keys, a.Keys) })
-	result.Samples = samples.keys
+	result.Samples = samples
 	return result, nil
 }
 
@@ -117,7 +120,7 @@ func Keys(ctx context.Context, changes Changes) iter.Seq2[Key, error] {
 				return
 			}
 			for c := range counted(batch.Changes) {
-				if !yield(d.describe(c, len(c.Old)+len(c.Rows)), nil) {
+				if !yield(d.describe(c, d.rows(c), math.MaxInt), nil) {
 					return
 				}
 			}
@@ -144,34 +147,5 @@ func counted(changes []engine.Change) iter.Seq[*engine.Change] {
 				return
 			}
 		}
-	}
-}
-
-// worker explains one run of keys at a time.
-type worker struct {
-	differ *differ
-	tally  *tally
-	lines  *lines // nil unless Options.To is set
-}
-
-func (w *worker) run(changes []engine.Change, position int64) {
-	for c := range counted(changes) {
-		position++
-		if c.Op != engine.Changed && w.lines == nil {
-			continue
-		}
-		w.tally.begin(c, position)
-		pairs := w.differ.rows(c)
-		for _, p := range pairs {
-			edits := w.differ.edits(c, p)
-			w.tally.row(p, edits)
-			if w.lines != nil {
-				w.lines.row(c, p, edits)
-			}
-		}
-		if len(pairs) == 0 && w.lines != nil {
-			w.lines.add(c, 0, nil, nil, nil)
-		}
-		w.tally.end()
 	}
 }

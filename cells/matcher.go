@@ -73,11 +73,14 @@ func (m *matcher) side(i int32) side {
 	return newSide
 }
 
-func (m *matcher) distance(i, j int32) (n int) {
+// distance counts the cells in which two rows differ, and stops past limit.
+func (m *matcher) distance(i, j int32, limit int) (n int) {
 	b := m.row(j)
 	for c, cell := range m.row(i) {
 		if cell != b[c] {
-			n++
+			if n++; n > limit {
+				break
+			}
 		}
 	}
 	return n
@@ -126,7 +129,7 @@ func (m *matcher) finish(limit int) bool {
 	m.options = m.options[:0]
 	for _, a := range went {
 		for _, b := range came {
-			if d := m.distance(a, b); d <= limit {
+			if d := m.distance(a, b, limit); d <= limit {
 				m.options = append(m.options, option{d, a, b})
 			}
 		}

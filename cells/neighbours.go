@@ -79,7 +79,7 @@ func (m *matcher) pairNeighbours(limit int) {
 		others := m.waiting[1-s]
 		best, within := none, limit
 		for i := len(others) - 1; i >= max(0, len(others)-reach) && within >= 0; i-- {
-			if d := m.distance(e.row, others[i]); d <= within {
+			if d := m.distance(e.row, others[i], within); d <= within {
 				best, within = i, d-1
 			}
 		}

@@ -1,60 +1,50 @@
 package cells
 
-import (
-	"cmp"
+import "github.com/keydiff/keydiff/engine"
 
-	"github.com/keydiff/keydiff/engine"
-)
-
-// sampleBytes is about how much text the samples of one operation may hold.
+// sampleBytes is about how much memory the samples of one operation may take.
 const sampleBytes = 16 << 20
 
-// sampler keeps keys at even steps through those of each operation.
+// sampler picks keys at even steps through those of each operation.
 type sampler struct {
-	differ      *differ
 	most        int64
 	rows        int
-	keys        []Key
 	byOperation [engine.Deleted + 1]struct{ total, seen, kept, bytes int64 }
 }
 
-func newSampler(d *differ, summary engine.Summary, o Options) *sampler {
-	s := &sampler{differ: d, most: int64(o.Sample), rows: cmp.Or(max(o.SampleRows, 0), 10)}
+func newSampler(summary engine.Summary, o Options) *sampler {
+	s := &sampler{most: int64(o.Sample), rows: o.SampleRows}
 	s.byOperation[engine.Added].total = summary.Added
 	s.byOperation[engine.Changed].total = summary.Changed
 	s.byOperation[engine.Deleted].total = summary.Deleted
 	return s
 }
 
-func (s *sampler) offer(c *engine.Change) {
-	op := &s.byOperation[c.Op]
-	op.seen++
-	passed := float64(op.seen-1) / float64(max(op.total, 1))
-	if op.kept >= s.most || float64(op.kept) > passed*float64(s.most) && s.most < op.total ||
-		float64(op.bytes) > sampleBytes*(1+passed)/2 {
-		return
-	}
-	key := s.differ.describe(c, s.rows)
-	for _, r := range key.Rows {
-		op.bytes += size(r.Old) + size(r.New)
-	}
-	op.kept++
-	s.keys = append(s.keys, key)
-}
-
-func size(cells []*string) (n int64) {
-	const overhead = 24 // a pointer and a string header
-	for _, cell := range cells {
-		if n += overhead; cell != nil {
-			n += int64(len(*cell))
+// pick appends those of the next keys that belong in the sample.
+func (s *sampler) pick(dst []*engine.Change, changes []engine.Change) []*engine.Change {
+	const cellBytes = 24 // a pointer and a string header
+	for c := range counted(changes) {
+		op := &s.byOperation[c.Op]
+		passed := float64(op.seen) / float64(max(op.total, 1))
+		op.seen++
+		early := s.most < op.total && float64(op.kept) > passed*float64(s.most)
+		// Half of the memory is there at the start, and the rest comes bit by bit.
+		if op.kept >= s.most || early || float64(op.bytes) > sampleBytes*(1+passed)/2 {
+			continue
 		}
+		for _, rows := range rowsOf(c) {
+			for _, r := range rows[:min(len(rows), s.rows)] {
+				op.bytes += int64(len(r) + cellBytes*r.Width())
+			}
+		}
+		op.kept++
+		dst = append(dst, c)
 	}
-	return n
+	return dst
 }
 
 // describe copies a key and at most limit of its differing rows.
-func (d *differ) describe(c *engine.Change, limit int) Key {
-	pairs := d.rows(c)
+func (d *differ) describe(c *engine.Change, pairs []pair, limit int) Key {
 	key := Key{Op: c.Op, Cells: copyKey(c.Key), Omitted: max(0, len(pairs)-limit)}
 	for _, p := range pairs[:len(pairs)-key.Omitted] {
 		r := Row{Op: c.Op, Number: p.number()}
