@@ -3,23 +3,18 @@ package digest
 import (
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/value"
 )
 
-// span is a run of neighbouring columns that are copied together, or one column
-// that is read as a type.
-type span struct {
-	from, to int
-	typed    bool
-}
+// span is a run of neighbouring columns.
+type span struct{ from, to int }
 
-// spansOf groups columns. typed may be nil.
-func spansOf(columns []int, typed func(column int) bool) (spans []span) {
+func spansOf(columns []int, _ func(int) bool) (spans []span) {
 	for _, c := range columns {
-		own := typed != nil && typed(c)
-		if n := len(spans); n > 0 && spans[n-1].to == c && !spans[n-1].typed && !own {
+		if n := len(spans); n > 0 && spans[n-1].to == c {
 			spans[n-1].to++
 		} else {
-			spans = append(spans, span{c, c + 1, own})
+			spans = append(spans, span{c, c + 1})
 		}
 	}
 	return spans
@@ -28,13 +23,42 @@ func spansOf(columns []int, typed func(column int) bool) (spans []span) {
 // projection builds rows of some columns, as they are compared.
 type projection struct {
 	*rules
-	spans    []span
+	edits    bool
+	pieces   []piece
 	out      feed.Block
 	unfolded row.Row
 }
 
+// piece is a span that is copied whole, except for the cells that change.
+type piece struct {
+	span
+	watched []watch
+}
+
+// watch is a column whose cells may change.
+type watch struct {
+	column int
+	typed  bool
+	// usual is the kind whose settled cells need no normalizer, or Text.
+	usual value.Kind
+}
+
 func newProjection(r *rules, columns []int) *projection {
-	return &projection{rules: r, spans: spansOf(columns, func(c int) bool { return r.normalizers[c] != nil })}
+	p := &projection{rules: r, edits: r.editsCells()}
+	for _, s := range spansOf(columns, nil) {
+		next := piece{span: s}
+		for c := s.from; c < s.to; c++ {
+			w := watch{column: c, typed: r.normalizers[c] != nil}
+			if r.Types[c].Layout == "" && value.KindOf(r.Schema.Field(c)) != value.Bool {
+				w.usual = r.Types[c].Kind
+			}
+			if w.typed || p.edits {
+				next.watched = append(next.watched, w)
+			}
+		}
+		p.pieces = append(p.pieces, next)
+	}
+	return p
 }
 
 // add appends to out the row whose cells end at ends[1:] in data.
@@ -50,17 +74,21 @@ func (p *projection) add(data row.Row, ends []int32) (err error) {
 }
 
 func (p *projection) appendRow(dst, data row.Row, ends []int32) (_ row.Row, err error) {
-	edits := p.editsCells()
-	for _, s := range p.spans {
+	edits := p.edits
+	for i := range p.pieces {
+		s := &p.pieces[i]
 		from := ends[s.from]
-		for c := s.from; c < s.to && (edits || s.typed); c++ {
-			start, end := ends[c], ends[c+1]
-			if s.typed || p.first[data[start]] || p.last[data[max(end-2, start)]] {
-				if dst, err = p.appendCell(appendSpan(dst, data, from, start), c, row.Text(data[start:end-1])); err != nil {
-					return dst, err
+		for _, w := range s.watched {
+			start, end := ends[w.column], ends[w.column+1]
+			if !edits || !p.first[data[start]] && !p.last[data[max(end-2, start)]] {
+				if rest := data[start:]; !w.typed || len(rest) >= len(value.Window{}) && w.usual.Settled((*value.Window)(rest), int(end-start-1)) {
+					continue
 				}
-				from = end
 			}
+			if dst, err = p.appendCell(appendSpan(dst, data, from, start), w.column, row.Text(data[start:end-1])); err != nil {
+				return dst, err
+			}
+			from = end
 		}
 		dst = appendSpan(dst, data, from, ends[s.to])
 	}
