@@ -3,13 +3,14 @@ package engine_test
 import (
 	"errors"
 	"maps"
-	"os"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/engine/internal/disk/disktest"
 )
 
 // selection is an expression with the same test in Go.
@@ -20,7 +21,7 @@ type selection struct {
 
 // follower is a database with replicas, and one list and target that follow it.
 type follower struct {
-	dir     string
+	folder  *disktest.Folder
 	logged  bool      // whether replicas report their place in a log
 	history []version // of the primary
 	clock   int
@@ -79,8 +80,10 @@ func (f *follower) reselect(t *rapid.T) {
 
 func (f *follower) sync(t *rapid.T, replica int, o engine.Options) {
 	o.Key, o.Where, o.DeletedWhen, o.MaxDeletes, o.Shards = []string{"id"}, f.selection.where, "gone", "100%", 1
-	list, err := engine.Open(f.dir, o)
-	if err != nil {
+	list, err := engine.OpenFolder(f.folder, o)
+	if err != nil && f.folder.Failed() {
+		return
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	defer list.Close()
@@ -97,9 +100,9 @@ func (f *follower) sync(t *rapid.T, replica int, o engine.Options) {
 		t.Fatalf("version %d was refused after %d writes: %v", at, f.target.writes, err)
 	case refused:
 		return
-	case f.logged && at < f.sent:
+	case f.logged && at < f.sent && (err == nil || f.target.writes > 0):
 		t.Fatalf("version %d was taken after version %d", at, f.sent)
-	case err != nil && !rejected && !errors.Is(err, errCrash) && !errors.Is(err, engine.ErrStopped):
+	case err != nil && !rejected && !f.folder.Failed() && !errors.Is(err, errCrash) && !errors.Is(err, engine.ErrStopped):
 		t.Fatal(err)
 	}
 	if f.read = max(f.read, at); f.target.writes > 0 {
@@ -132,13 +135,8 @@ func (f *follower) check(t *rapid.T, at int, narrowed bool) {
 }
 
 func TestTheTargetFollowsTheFilteredSource(t *testing.T) {
-	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		f := &follower{dir: dir, logged: rapid.Bool().Draw(t, "logged"), history: []version{{}}, erased: map[string]int{}}
+		f := &follower{folder: new(disktest.Folder), logged: rapid.Bool().Draw(t, "logged"), history: []version{{}}, erased: map[string]int{}}
 		f.target.rows = map[string][]string{}
 		f.reselect(t)
 		replica := rapid.IntRange(0, len(f.applied)-1)
@@ -146,6 +144,12 @@ func TestTheTargetFollowsTheFilteredSource(t *testing.T) {
 			"write": f.write, "write again": f.write, "write more": f.write,
 			"erase": f.erase, "replicate": f.replicate, "reselect": f.reselect,
 			"sync": func(t *rapid.T) { f.sync(t, replica.Draw(t, "replica"), engine.Options{}) },
+			"lose power": func(t *rapid.T) {
+				f.folder.FailAt(rapid.IntRange(1, 30).Draw(t, "step"), true)
+				f.sync(t, replica.Draw(t, "replica"), engine.Options{BatchSize: 2})
+				f.folder.FailAt(0, false)
+				f.folder = f.folder.Crash(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)))
+			},
 			"fail": func(t *rapid.T) {
 				f.target.fault = rapid.SampledFrom([]fault{none, beforeCommit, afterCommit, reject}).Draw(t, "fault")
 				f.target.faultAt = rapid.IntRange(1, 2).Draw(t, "batch")
