@@ -13,7 +13,7 @@ func many(keys, total int64) bool { return keys > 0 && (keys >= 10 || keys*10 >=
 func (t *tally) spellingCauses(total int64) (causes []Cause) {
 	for s, n := range t.spelt {
 		// NULL against empty is easy to overlook, so even one such key is told.
-		if known := t.speller.known[s]; known.flags != nil && (many(n.keys, total) || s == emptyOrNull && n.keys > 0) {
+		if known := t.speller.known[s]; known.typ == "" && (many(n.keys, total) || s == emptyOrNull && n.keys > 0) {
 			causes = append(causes, n.cause(known.reason, t.showing(s), known.flags))
 		}
 	}

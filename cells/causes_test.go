@@ -50,6 +50,17 @@ func TestEachSpellingNamesItsFlag(t *testing.T) {
 	}
 }
 
+func TestSpellingsWithoutAFlagAreNotCalledChanges(t *testing.T) {
+	for want, c := range map[cells.Reason][2]string{
+		cells.DecimalMark: {"-34,90", "-34.9"}, cells.LineEndings: {"a\nb", "a\r\nb"}, cells.Composition: {"caf\u00e9", "cafe\u0301"},
+	} {
+		f := newFixture("k|v|a").add("p|"+c[0]+"|", "p|"+c[1]+"|").add("q|"+c[1]+"|", "q|"+c[0]+"|")
+		if got := explain(t, f, cells.Options{}).Causes; len(got) != 1 || got[0].Reason != want || got[0].Keys != 2 {
+			t.Errorf("%q: got %v", c, got)
+		}
+	}
+}
+
 func TestATypeIsNotAdvisedIfItWouldFail(t *testing.T) {
 	f := newFixture("k|v").add("p|1.0", "p|1").add("q|2", "q|unknown")
 	if got := remedies(explain(t, f, cells.Options{})); got != "" {

@@ -79,6 +79,9 @@ const (
 	NumberForm    Reason = "number-spelling"
 	BoolForm      Reason = "bool-spelling"
 	DateForm      Reason = "date-spelling"
+	DecimalMark   Reason = "decimal-mark"
+	LineEndings   Reason = "line-endings"
+	Composition   Reason = "unicode-composition"
 	Everywhere    Reason = "changed-everywhere"
 )
 
@@ -96,7 +99,8 @@ type Cause struct {
 	// Estimated is set if Keys was scaled up from a sample.
 	Estimated bool
 	// Flags are the command-line arguments that settle it, not yet quoted for a
-	// shell. engine.Options has a field for each.
+	// shell. engine.Options has a field for each. There are none for DecimalMark,
+	// LineEndings and Composition.
 	Flags   []string
 	Example Example
 }

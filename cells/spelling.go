@@ -3,8 +3,6 @@ package cells
 import (
 	"bytes"
 	"math/bits"
-	"slices"
-	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/internal/value"
 )
@@ -12,7 +10,7 @@ import (
 // spelling is a way in which two cells can differ and yet mean the same.
 type spelling struct {
 	reason Reason
-	// flags settle it in every column. If there are none, it takes --type.
+	// flags settle it in every column, or else typ does in one. It may have neither.
 	flags []string
 	typ   string
 }
@@ -25,6 +23,9 @@ const (
 	blankOrNull
 	letterCase
 	spacesAndCase
+	decimalMark
+	lineEndings
+	composition
 	firstNullText
 )
 
@@ -66,6 +67,9 @@ func newSpeller() *speller {
 			blankOrNull:   {reason: BlankOrNull, flags: []string{"--trim", "--empty-is-null"}},
 			letterCase:    {reason: LetterCase, flags: []string{"--ignore-case"}},
 			spacesAndCase: {reason: SpacesAndCase, flags: []string{"--trim", "--ignore-case"}},
+			decimalMark:   {reason: DecimalMark},
+			lineEndings:   {reason: LineEndings},
+			composition:   {reason: Composition},
 		},
 		nullTexts: []string{"NULL", "null", "Null", "(null)", `\N`, "NA", "N/A", "n/a", "#N/A", "None", "NaN", "nan"},
 	}
@@ -120,47 +124,4 @@ func (s *speller) read(i int, cell []byte, to side) bool {
 		s.forms[to] = form
 	}
 	return err == nil
-}
-
-func (s *speller) explainText(a, b []byte) int {
-	if a == nil {
-		a, b = b, a
-	}
-	trimmedA, trimmedB := bytes.TrimSpace(a), bytes.TrimSpace(b)
-	switch {
-	case b == nil && len(a) == 0:
-		return emptyOrNull
-	case b == nil && len(trimmedA) == 0:
-		return blankOrNull
-	case b == nil:
-		if i := s.nullText(a); i != none {
-			return firstNullText + i
-		}
-	case bytes.Equal(trimmedA, trimmedB):
-		return spaces
-	case bytes.EqualFold(a, b):
-		return letterCase
-	case bytes.EqualFold(trimmedA, trimmedB):
-		return spacesAndCase
-	}
-	return none
-}
-
-func (s *speller) nullText(cell []byte) int {
-	return slices.IndexFunc(s.nullTexts, func(text string) bool { return text == string(cell) })
-}
-
-// appendLoose appends a cell without its surrounding spaces and letter case.
-func appendLoose(dst, cell []byte) []byte {
-	cell = bytes.TrimSpace(cell)
-	for i, b := range cell {
-		if b >= utf8.RuneSelf {
-			return append(dst, bytes.ToLower(bytes.ToUpper(cell[i:]))...)
-		}
-		if b-'A' <= 'Z'-'A' {
-			b += 'a' - 'A'
-		}
-		dst = append(dst, b)
-	}
-	return dst
 }

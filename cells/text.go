@@ -56,6 +56,12 @@ func (c Cause) String() string {
 		how = "the spelling of true and false"
 	case DateForm:
 		how = "the spelling of a date or time"
+	case DecimalMark:
+		how = "a decimal comma against a decimal point"
+	case LineEndings:
+		how = "CRLF against LF"
+	case Composition:
+		how = "composed against combining Unicode characters"
 	}
 	if c.Estimated {
 		keys = "About " + keys
@@ -71,9 +77,12 @@ func (c Cause) String() string {
 }
 
 // Remedy returns the flags as they would be typed in a POSIX shell, and the
-// rest of a sentence that says what they would do.
+// rest of a sentence that says what they would do. Without flags, the sentence
+// is whole.
 func (c Cause) Remedy() (flags, effect string) {
 	switch {
+	case len(c.Flags) == 0:
+		effect = "No flag settles that; export both dumps in the same way."
 	case c.InKey:
 		effect = "matches them up."
 	case c.Settled == c.Keys:

@@ -55,7 +55,7 @@ func (f *explainFlags) check(j *job, out string) error {
 	if f.countsOnly {
 		return refuseUnused(j.cmd, "with --counts-only", "report", "cells", "sample")
 	}
-	if j.options.Collapse && len(j.operands) == 2 { // records cannot be set against old rows
+	if (j.options.Collapse || len(j.options.Lists) > 0) && len(j.operands) == 2 { // records cannot be set against old rows
 		f.countsOnly = true
 		return refuseUnused(j.cmd, "with --collapse", "report", "cells", "sample")
 	}

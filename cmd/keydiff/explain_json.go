@@ -64,7 +64,7 @@ func newExplanation(r *cells.Result, sample int) *explanation {
 	}
 	for _, c := range r.Causes {
 		cause := causeJSON{
-			Reason: c.Reason, Text: c.String(), Flags: c.Flags, Columns: c.Columns, InKey: c.InKey, Keys: c.Keys, Estimated: c.Estimated,
+			Reason: c.Reason, Text: c.String(), Flags: append([]string{}, c.Flags...), Columns: c.Columns, InKey: c.InKey, Keys: c.Keys, Estimated: c.Estimated,
 			Example: exampleJSON{e.keyJSON(c.Example.Key), c.Example.Old, c.Example.New},
 		}
 		if !c.InKey {

@@ -73,7 +73,10 @@ func (e *explanation) showCauses(s *screen.Screen) {
 	for _, c := range causes[:min(len(causes), shownCauses)] {
 		flags, effect := c.Remedy()
 		s.Wrap("  ", screen.Plain.Of(c.String()))
-		s.Wrap("    ", screen.Cyan.Of(flags), screen.Plain.Of(" "+effect))
+		if flags != "" {
+			effect = " " + effect
+		}
+		s.Wrap("    ", screen.Cyan.Of(flags), screen.Plain.Of(effect))
 	}
 	if more := len(causes) - shownCauses; more > 0 {
 		s.Line(screen.Dim.Of("  and " + screen.Count(int64(more), "more cause") + " in --json and --report"))
