@@ -17,7 +17,6 @@ func formatKernels() {
 	q.formatter("floatsAVX2", 16, q.floats)
 	q.formatter("timestampsAVX2", 32, q.timestamps)
 	q.spansKernel()
-	prefetchLinesKernel()
 }
 
 // A format writes four values to their slots. It returns where each one's text
@@ -152,16 +151,5 @@ func (q quads) spansKernel() {
 	SETEQ(result)
 	Store(result, Return("ascending"))
 	VZEROUPPER()
-	RET()
-}
-
-func prefetchLinesKernel() {
-	TEXT("prefetchLines", NOSPLIT, "func(from *byte, size int)")
-	from, size := Load(Param("from"), GP64()), Load(Param("size"), GP64())
-	Label("line")
-	PREFETCHT1(Mem{Base: from})
-	ADDQ(U8(64), from)
-	SUBQ(U8(64), size)
-	JGT(LabelRef("line"))
 	RET()
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/endian"
+
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 // neighbours reports whether rows, which ascend, have no gap.
@@ -25,6 +27,14 @@ func values[T any](data arrow.ArrayData, i int) []T {
 	raw := buffer(data, i)
 	all := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(*new(T))))
 	return all[min(data.Offset(), len(all)):]
+}
+
+// readAhead asks for the first n of values. A table has more columns than a CPU
+// can follow by itself.
+func readAhead[T any](values []T, n int) {
+	if n = min(n, len(values)); n > 0 {
+		prefetch.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), n*int(unsafe.Sizeof(values[0]))))
+	}
 }
 
 // validity is an array's bitmap of values that are not NULL.

@@ -19,7 +19,7 @@ func BenchmarkEncode(b *testing.B) {
 	number := func() string { return fmt.Sprint(rng.IntN(1 + rng.IntN(1e7))) }
 	price := func() string { return fmt.Sprintf("%d.%02d", rng.IntN(3000), rng.IntN(100)) }
 	word := func() string { return "abcdefghijklmnopqrstuvwxyz"[rng.IntN(26):] }
-	date := func() string { return fmt.Sprintf("20%02d-%02d-%02d", rng.IntN(99), 1+rng.IntN(12), 1+rng.IntN(28)) }
+	date := func() string { return fmt.Sprintf("20%02d-%02d-%02d", rng.IntN(40), 1+rng.IntN(12), 1+rng.IntN(28)) }
 	for _, c := range []struct {
 		name string
 		typ  arrow.DataType

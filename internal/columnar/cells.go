@@ -105,6 +105,10 @@ func (c *Cells) CheckText(from, to int) error {
 			return nil
 		}
 	}
+	return c.checkEach()
+}
+
+func (c *Cells) checkEach() error {
 	for i, s := range c.Spans {
 		if s.size() > 0 && !row.Valid(c.Cell(i)) {
 			return &CellError{i, errNotUTF8}
@@ -113,14 +117,16 @@ func (c *Cells) CheckText(from, to int) error {
 	return nil
 }
 
+// continues has its top bit set if b is not the first byte of a character.
+func continues(b byte) byte { return b &^ (b << 1) }
+
 // cutWhole reports whether it is sure that no cell starts or ends inside a
-// character, which a byte of the form 10xxxxxx would continue.
+// character.
 func (c *Cells) cutWhole() bool {
 	var inside byte
 	for _, s := range c.Spans {
 		if end := s.start() + s.size(); end < len(c.Data) {
-			first, next := c.Data[s.start()], c.Data[end]
-			inside |= first&^(first<<1) | next&^(next<<1)
+			inside |= continues(c.Data[s.start()]) | continues(c.Data[end])
 		} else if s.size() > 0 && !row.Valid(c.Data[s.start():end]) {
 			return false
 		}

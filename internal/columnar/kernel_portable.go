@@ -9,5 +9,3 @@ func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 func (family) kernel() kernel { return nil }
 
 func vectorSpans[T int32 | int64]([]Span, []T) (done int, ascending bool) { return 0, true }
-
-func prefetch[T any]([]T, int) {}

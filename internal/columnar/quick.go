@@ -26,8 +26,8 @@ const (
 const unusual = 1<<63 - 1
 
 // quickly is put, with the usual values left to a kernel if this machine has it.
-// widen converts values to what the kernel takes, and amend, if not nil, turns
-// the kernel's text into write's.
+// widen converts values that are not what the kernel takes, and amend turns the
+// kernel's text into write's. Either is nil if there is no need.
 //
 //go:noinline
 func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(dst []uint64, src []T), amend func(text []byte, spans []Span)) Filler {
@@ -40,7 +40,7 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 		n := len(rows)
 		src := v[rows[0] : rows[n-1]+1 : len(v)]
 		if len(src) == n {
-			prefetch(v[rows[0]+n:], n)
+			readAhead(v[rows[0]+n:], n)
 		} else {
 			picked = picked[:0]
 			for _, r := range rows {
@@ -50,10 +50,17 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 		}
 		padded := (n + 3) &^ 3
 		text, spans := c.slots(2 * padded)
-		c.wide = slices.Grow(c.wide[:0], padded)[:padded]
-		clear(c.wide[n:])
-		widen(c.wide[:n], src)
-		all := run(&text[0], (*uint64)(&spans[0]), &c.wide[0], padded)
+		words := (*uint64)(unsafe.Pointer(&src[0]))
+		if widen != nil || padded > n {
+			c.wide = slices.Grow(c.wide[:0], padded)[:padded]
+			if clear(c.wide[n:]); widen != nil {
+				widen(c.wide[:n], src)
+			} else {
+				copy(c.wide, unsafe.Slice(words, n))
+			}
+			words = &c.wide[0]
+		}
+		all := run(&text[0], (*uint64)(&spans[0]), words, padded)
 		if c.Spans = spans[:n]; amend != nil {
 			amend(text, c.Spans)
 		}
@@ -66,11 +73,6 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 		}
 		return nil
 	}
-}
-
-// asWords is the widen of values that have 64 bits.
-func asWords[T int64 | float64](dst []uint64, src []T) {
-	copy(dst, unsafe.Slice((*uint64)(unsafe.Pointer(&src[0])), len(src)))
 }
 
 func asWholes[T integer](dst []uint64, src []T) {

@@ -24,9 +24,6 @@ func timestampsAVX2(text *byte, spans, values *uint64, n int) (all bool)
 //go:noescape
 func spansAVX2(spans *uint64, offsets *int32, n int) (ascending bool)
 
-//go:noescape
-func prefetchLines(from *byte, size int)
-
 func (f family) kernel() kernel {
 	if !row.HasAVX2() {
 		return nil
@@ -40,12 +37,4 @@ func vectorSpans[T int32 | int64](spans []Span, offsets []T) (done int, ascendin
 		return 0, true
 	}
 	return done, spansAVX2((*uint64)(&spans[0]), (*int32)(unsafe.Pointer(&offsets[:done+1][0])), done)
-}
-
-// prefetch asks for the first n of values. A table has more columns than a CPU
-// can follow by itself.
-func prefetch[T any](values []T, n int) {
-	if n = min(n, len(values)); n > 0 {
-		prefetchLines((*byte)(unsafe.Pointer(&values[0])), n*int(unsafe.Sizeof(values[0])))
-	}
 }

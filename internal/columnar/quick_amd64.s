@@ -684,16 +684,3 @@ eight:
 	MOVB       AL, ascending+24(FP)
 	VZEROUPPER
 	RET
-
-// func prefetchLines(from *byte, size int)
-// Requires: MMX+
-TEXT ·prefetchLines(SB), NOSPLIT, $0-16
-	MOVQ from+0(FP), AX
-	MOVQ size+8(FP), CX
-
-line:
-	PREFETCHT1 (AX)
-	ADDQ       $0x40, AX
-	SUBQ       $0x40, CX
-	JGT        line
-	RET

@@ -41,7 +41,7 @@ func putTimestamp(s *value.Slot, v int64, unit arrow.TimeUnit, zoned bool) int {
 }
 
 func timestamps(v []int64, unit arrow.TimeUnit, zoned bool) Filler {
-	widen := asWords[int64]
+	var widen func([]uint64, []int64)
 	if unit == arrow.Nanosecond {
 		widen = nanosAsMicros
 	} else if unit != arrow.Microsecond {

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/keydiff/keydiff/internal/row"
 )
@@ -33,10 +34,25 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 		if valid.mask(spans, rows); !neighbours(rows) {
 			return nil // they are being fetched, so a scan has checked them
 		}
-		prefetch(offsets[rows[0]+len(rows):], len(rows))
-		prefetch(c.Data[size:], min(size, enough/16))
-		return c.CheckText(0, size)
+		readAhead(offsets[rows[0]+len(rows):], len(rows))
+		readAhead(c.Data[size:], min(size, enough/16))
+		found := utf8.Validate(c.Data[:size])
+		if found.IsASCII() || found.IsUTF8() && startWhole(raw[:base+size], offsets[rows[0]:][:len(rows)]) {
+			return nil
+		}
+		return c.checkEach()
 	}
+}
+
+// startWhole is cutWhole for cells that lie end to end.
+func startWhole[T int32 | int64](raw []byte, offsets []T) bool {
+	var inside byte
+	for _, at := range offsets {
+		if uint(at) < uint(len(raw)) {
+			inside |= continues(raw[at])
+		}
+	}
+	return inside < 0x80
 }
 
 // between sets spans, counted from the first, and reports whether the offsets

@@ -51,7 +51,7 @@ type Piece struct {
 
 // step is how many cells a column formats at once: enough to hide the cost of
 // the call, and few enough for all columns to stay in cache.
-func step(columns int) int { return min(max(8000/max(columns, 1), 60), 1000) }
+func step(columns int) int { return min(max(12000/max(columns, 1), 56), 1000) &^ 7 }
 
 // Emit passes rows from to to of a piece to emit, a block at a time.
 func (w *Weaver) Emit(p Piece, from, to int, emit func(*feed.Block) error) error {

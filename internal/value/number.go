@@ -104,23 +104,29 @@ func trimPlain(text []byte) (form []byte, whole bool) {
 
 // numbers reads the spellings of one numeric type.
 type numbers struct {
-	kind Kind
+	kind   Kind
+	narrow bool // for float32Type
 	marks
 	n       number
 	scratch []byte
 }
 
 func numberReader(t Type) (Normalizer, error) {
+	narrow := t == float32Type
+	if narrow {
+		t.Layout = ""
+	}
 	m, err := parseMarks(t.Layout)
-	return (&numbers{kind: t.Kind, marks: m}).read, err
+	return (&numbers{kind: t.Kind, narrow: narrow, marks: m}).read, err
 }
 
 func (r *numbers) read(dst, text []byte) ([]byte, error) {
 	if r.point == '.' {
-		// A float keeps up to 15 digits as they are, unless it needs an exponent.
+		// A float keeps up to 15 digits as they are, or 6 in 32 bits, unless it
+		// needs an exponent.
 		form, whole := trimPlain(text)
 		if form != nil && (r.kind == Decimal || r.kind == Int && whole ||
-			r.kind == Float && len(form) <= 15 && (form[0] != '0' || len(form) <= 8)) {
+			r.kind == Float && (len(form) <= 6 || !r.narrow && len(form) <= 15 && (form[0] != '0' || len(form) <= 8))) {
 			return append(dst, form...), nil
 		}
 	}
@@ -160,6 +166,9 @@ func (r *numbers) appendFloat(dst, text []byte) ([]byte, error) {
 		if len(r.scratch) != n.point || !bytes.Equal(bytes.TrimRight(r.scratch, "0"), n.digits) {
 			return n.appendShort(dst), nil
 		}
+	}
+	if r.narrow && float64(float32(v)) == v {
+		return AppendFloat(dst, v, 32), nil
 	}
 	return AppendFloat(dst, v, 64), nil
 }

@@ -79,12 +79,30 @@ func (t Type) Normalizer() Normalizer {
 	}
 }
 
+// float32Type also reads a 32-bit float that was widened before it was written:
+// 0.10000000149011612 is 0.1. It leaves any other number as a Float does.
+var float32Type = Type{Float, "32"}
+
+func isFloat32(f arrow.Field) bool {
+	return f.Type != nil && (Plain(f.Type).ID() == arrow.FLOAT32 || Plain(f.Type).ID() == arrow.FLOAT16)
+}
+
+// TypeFor returns the type under which fields compare as values of kind k. A
+// field may be the zero Field.
+func TypeFor(k Kind, fields ...arrow.Field) Type {
+	if k == Float && slices.ContainsFunc(fields, isFloat32) {
+		return float32Type
+	}
+	return Type{Kind: k}
+}
+
 // For returns the Normalizer that brings the cells of f to t's form, or nil if
 // they have it already. The layout applies only where f is not of t's family
 // itself, since typed cells have one spelling.
 func (t Type) For(f arrow.Field) Normalizer {
 	own := KindOf(f)
 	switch {
+	case t == float32Type && !isFloat32(f):
 	case Canonical(f) && (own == t.Kind || own == Int && t.Kind == Decimal):
 		return nil
 	case own == Bool && t.Kind.Numeric():
