@@ -17,15 +17,25 @@ func (s *Section) table() string {
 	}
 	rows := [][]string{{"Case", "Rows", "Input", "keydiff", "Runs, spread", "Peak memory", "Written", "Against", "Lead", "Goals"}}
 	var notes []string
+	noted := map[string]bool{}
 	for _, c := range s.Cases {
 		if c.Error != "" {
 			rows = append(rows, []string{0: c.Name, 3: "**failed**", 9: ""})
 			notes = append(notes, fmt.Sprintf("- %s failed: %s", c.Name, cell(c.Error)))
 			continue
 		}
-		if rows = append(rows, c.cells()); c.Note != "" {
-			notes = append(notes, fmt.Sprintf("- %s: %s.", c.Name, strings.TrimSuffix(c.Note, ".")))
+		rows = append(rows, c.cells())
+		if c.Note == "" || noted[c.Note] {
+			continue
 		}
+		noted[c.Note] = true
+		var names []string
+		for _, same := range s.Cases {
+			if same.Note == c.Note {
+				names = append(names, "*"+same.Name+"*")
+			}
+		}
+		notes = append(notes, fmt.Sprintf("- %s: %s.", strings.Join(names, ", "), strings.TrimSuffix(c.Note, ".")))
 	}
 	return strings.TrimSpace(table(rows) + "\n\n" + strings.Join(notes, "\n"))
 }

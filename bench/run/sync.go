@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,7 @@ func (r *runner) sync(j job) (o outcome, err error) {
 	var list string
 	state := r.work("state")
 	if !j.fromNothing {
-		if list, err = r.snapshot(j, key); err != nil {
+		if list, err = r.snapshot(j, pair, key); err != nil {
 			return o, err
 		}
 		if o.listBytes, err = diskSize(list); err != nil {
@@ -111,7 +112,7 @@ func (r *runner) sync(j job) (o outcome, err error) {
 
 // snapshot returns the folder of the old dump's list, which it stores unless an
 // earlier job has.
-func (r *runner) snapshot(j job, key []string) (string, error) {
+func (r *runner) snapshot(j job, pair *workload.Pair, key []string) (string, error) {
 	// Delimited text has the same digests however it is packed.
 	if workload.Format(j.format).Delimiter() != 0 {
 		j.format = "csv"
@@ -120,14 +121,21 @@ func (r *runner) snapshot(j job, key []string) (string, error) {
 	if _, err := os.Stat(list); err == nil {
 		return list, nil
 	}
-	old, err := r.file(j.input, workload.Old)
-	if err != nil {
-		return "", err
+	args := slices.Concat([]string{"snapshot", "--state", list}, key, j.rules)
+	if j.rows <= r.rows {
+		old, err := r.file(j.input, workload.Old)
+		if err == nil {
+			_, err = execute(r.command(r.keydiff, append(args, old)...))
+		}
+		return list, err
 	}
-	_, err = execute(r.command(r.keydiff, slices.Concat([]string{"snapshot", old, "--state", list}, key, j.rules)...))
-	if j.rows > r.rows {
-		err = errors.Join(err, os.Remove(old)) // the page cache needs the room
-	}
+	// No peer reads a large old dump, so it need not touch the disk.
+	dump, w := io.Pipe()
+	defer dump.Close()
+	go func() { w.CloseWithError(pair.Write(r.ctx, w, workload.Old, workload.CSV)) }()
+	cmd := r.command(r.keydiff, append(args, "-")...)
+	cmd.Stdin = dump
+	_, err := execute(cmd)
 	return list, err
 }
 
