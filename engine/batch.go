@@ -4,11 +4,14 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/engine/internal/shard"
 	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/row"
 )
 
@@ -96,11 +99,17 @@ type Batch struct {
 }
 
 // Rows yields the batch as a changes file holds it: every row of an added or
-// changed key, and for a deleted key one row that is NULL outside the key. Each
-// row is valid until the next.
+// changed key, and for a deleted key one row that is NULL outside the key and the
+// scope. Each row is valid until the next.
 func (b *Batch) Rows() iter.Seq2[Op, Row] {
 	return func(yield func(Op, Row) bool) {
 		cells := make([][]byte, b.Layout.Schema.NumFields())
+		scope := slices.Sorted(maps.Keys(b.Layout.Scope))
+		for i, at := range names.Match(scope, names.Of(b.Layout.Schema)) {
+			if at >= 0 {
+				cells[at] = []byte(b.Layout.Scope[scope[i]])
+			}
+		}
 		var wide Row
 		for i := range b.Changes {
 			c := &b.Changes[i]

@@ -79,6 +79,16 @@ func allOf(makers []func() digest.Test) func() digest.Test {
 	}
 }
 
+// checkScope is for a run in which nothing but these columns can apply a scope.
+// Only a table can fill in one that its source lacks.
+func checkScope(scope map[string]string, have []string) error {
+	_, err := names.Find(slices.Sorted(maps.Keys(scope)), have)
+	if err != nil {
+		return fmt.Errorf("--scope: %w", err)
+	}
+	return nil
+}
+
 // scopeTests keep the rows in scope, by those of its columns that a source has.
 func scopeTests(scope map[string]string, schema *arrow.Schema) (tests []func() digest.Test) {
 	columns := slices.Sorted(maps.Keys(scope))

@@ -21,7 +21,8 @@ type record struct {
 const oldFlag = 0x80
 
 func (r *record) decode(value []byte) {
-	r.op, r.old, r.entry = Op(value[0]&^oldFlag), value[0]&oldFlag != 0, shard.ReadEntry(value[1:])
+	r.op, r.old = Op(value[0]&^oldFlag), value[0]&oldFlag != 0
+	r.entry.Read(value[1:])
 	r.spellings, r.row, _ = shard.CutSized(value[1+shard.EntrySize:])
 }
 

@@ -55,6 +55,10 @@ func (d *diffing) compare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	oldNames, newNames := names.Of(d.old.src.Schema()), names.Of(d.new.src.Schema())
+	if err := checkScope(o.Scope, append(unmatched(oldNames, newNames), newNames...)); err != nil {
+		return err
+	}
 	for _, s := range []*diffSide{&d.old, &d.new} {
 		if s.list != nil || s == &d.old && o.HashColumn != "" {
 			continue

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/keydiff/keydiff/engine/internal/disk"
 	"github.com/keydiff/keydiff/engine/internal/shard"
 	"github.com/keydiff/keydiff/engine/internal/store"
@@ -17,7 +15,7 @@ import (
 type List struct {
 	dir     string
 	folder  disk.Folder
-	lock    *flock.Flock
+	lock    *folderLock
 	options Options
 	// key is nil while there is no list.
 	key []string
@@ -39,20 +37,14 @@ func Open(dir string, o Options) (*List, error) {
 	if o.DryRun {
 		return openFolder(dir, folder, nil, o)
 	}
-	if err := folder.Make(); err != nil {
-		return nil, fmt.Errorf("making the state folder: %w", err)
-	}
-	lock := flock.New(folder.Join("lock"))
-	switch locked, err := lock.TryLock(); {
-	case err != nil:
-		return nil, fmt.Errorf("locking the state folder: %w", err)
-	case !locked:
-		return nil, &LockedError{Dir: dir}
+	lock, err := lockFolder(folder)
+	if err != nil {
+		return nil, err
 	}
 	return openFolder(dir, folder, lock, o)
 }
 
-func openFolder(dir string, folder disk.Folder, lock *flock.Flock, o Options) (*List, error) {
+func openFolder(dir string, folder disk.Folder, lock *folderLock, o Options) (*List, error) {
 	l := &List{dir: dir, folder: folder, lock: lock, options: o}
 	stored, err := l.open(o.Overwrite || o.Rebuild)
 	if err != nil {
@@ -70,7 +62,7 @@ func (l *List) Close() error {
 	if l.folder, l.writes = nil, l.writes+1; l.lock == nil {
 		return nil
 	}
-	return l.lock.Close()
+	return l.lock.release()
 }
 
 // Exists reports whether the folder holds a list.

@@ -44,7 +44,8 @@ func eachRecord(piece []byte, visit func(*keyRecord) error) error {
 			return errBadPiece
 		}
 		var ok bool
-		r.op, r.entry = Op(piece[0]), shard.ReadEntry(piece[1:])
+		r.op = Op(piece[0])
+		r.entry.Read(piece[1:])
 		r.now, piece, _ = shard.CutSized(piece[1+shard.EntrySize:])
 		if r.was, piece, ok = shard.CutSized(piece); !ok {
 			return errBadPiece

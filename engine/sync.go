@@ -127,6 +127,11 @@ func (s *syncing) inspectTarget(ctx context.Context) error {
 		}
 		return nil
 	}
+	if _, table := s.target.(ReadableTarget); !table {
+		if err := checkScope(s.plan.Scope, names.Of(s.src.Schema())); err != nil {
+			return err
+		}
+	}
 	b, err := s.plan.bind(s.src, o)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ package shard
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // Bits is the number of leading bits of a key's hash that choose its shard.
@@ -76,18 +77,12 @@ func (e *Entry) Add(f *Entry) {
 }
 
 // Append appends the entry's stored form.
-func (e *Entry) Append(dst []byte) []byte {
-	le := binary.LittleEndian
-	dst = le.AppendUint32(le.AppendUint32(le.AppendUint64(dst, e.Hi), e.Lo), e.Count)
-	return le.AppendUint64(le.AppendUint64(dst, e.Sum.Lo), e.Sum.Hi)
-}
+func (e *Entry) Append(dst []byte) []byte { return append(dst, e.bytes()[:]...) }
 
-// ReadEntry is the inverse of Append.
-func ReadEntry(b []byte) Entry {
-	le := binary.LittleEndian
-	_ = b[EntrySize-1]
-	return Entry{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:]), Sum{le.Uint64(b[16:]), le.Uint64(b[24:])}}
-}
+// Read is the inverse of Append.
+func (e *Entry) Read(b []byte) { *e.bytes() = [EntrySize]byte(b) }
+
+func (e *Entry) bytes() *[EntrySize]byte { return (*[EntrySize]byte)(unsafe.Pointer(e)) }
 
 // AppendSized appends b after its length.
 func AppendSized(dst, b []byte) []byte {

@@ -11,7 +11,8 @@ import (
 // Partition is one shard of a hash list: its entries and their keys' bytes.
 type Partition struct {
 	Table
-	// starts has, for each entry, where text holds its sized spellings.
+	// starts has, for each entry, where text holds its sized spellings. The first
+	// byte of text stands for none.
 	starts []uint32
 	text   []byte
 }
@@ -22,9 +23,10 @@ func (p *Partition) Reset(b Bits, n int) {
 	p.starts, p.text = p.starts[:0], append(p.text[:0], 0)
 }
 
-// Sections returns the stored form, which starts with no spellings at all.
+// Sections returns the stored form. The entries come last, so that a partition
+// which has just been read has them in cache.
 func (p *Partition) Sections() [3][]byte {
-	return [3][]byte{spill.Bytes(p.Entries), spill.Bytes(p.starts), p.text}
+	return [3][]byte{p.text, spill.Bytes(p.starts), spill.Bytes(p.Entries)}
 }
 
 // Load replaces the contents with a stored form of n entries and textSize bytes

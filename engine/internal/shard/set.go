@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 // Member is a key of a Set, with a tag that is not 0.
@@ -88,6 +89,9 @@ func (s *Set) Pick(dst []int32, prefixes []uint32) []int32 {
 		bit := s.bit(min(prefix-s.first, s.last))
 		dst[n] = int32(i)
 		n += int(s.filter[bit/64] >> (bit % 64) & 1)
+	}
+	for _, i := range dst[:n] {
+		prefetch.Bytes(spill.Bytes(s.slots[s.bit(min(prefixes[i]-s.first, s.last))/16:][:1]))
 	}
 	picked := dst[:0]
 	for _, i := range dst[:n] {

@@ -3,9 +3,10 @@ package sorter
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
+	"math/bits"
 
 	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/prefetch"
 )
 
 // A reader's buffer for a spilled run is between these sizes.
@@ -36,15 +37,19 @@ func (s *Sorter) Settle(ctx context.Context) error {
 // Reader yields records in order of key.
 type Reader struct {
 	// heap has the runs that are not exhausted, that with the least key first.
-	heap    []*cursor
+	heap    []head
 	started bool
 	err     error
 }
 
+// head is a run with the prefix of its current key.
+type head struct {
+	prefix uint64
+	*cursor
+}
+
 // cursor is a position in a run, which is a writer's refs or an extent.
 type cursor struct {
-	// prefix is the first 8 bytes of key, which decide most comparisons.
-	prefix      uint64
 	key, record []byte
 
 	writer *Writer
@@ -61,11 +66,11 @@ func (s *Sorter) Read() *Reader { return s.merge(s.held, s.spilled) }
 func (s *Sorter) merge(held []*Writer, spilled []spill.Extent) *Reader {
 	r := &Reader{}
 	for _, w := range held {
-		r.heap = append(r.heap, &cursor{writer: w, refs: w.refs})
+		r.heap = append(r.heap, head{cursor: &cursor{writer: w, refs: w.refs}})
 	}
 	for _, run := range spilled {
 		size := min(max(s.runSize/len(spilled), minBuffer), maxBuffer)
-		r.heap = append(r.heap, &cursor{unread: run, buffer: make([]byte, size)})
+		r.heap = append(r.heap, head{cursor: &cursor{unread: run, buffer: make([]byte, size)}})
 	}
 	return r
 }
@@ -102,26 +107,34 @@ func (r *Reader) Record() (key, value []byte) {
 func (r *Reader) Err() error { return r.err }
 
 func (r *Reader) sink(i int) {
-	for h := r.heap; 2*i+1 < len(h); {
-		child := 2*i + 1
-		if child+1 < len(h) && h[child+1].before(h[child]) {
-			child++
-		}
-		if !h[child].before(h[i]) {
-			return
-		}
-		h[i], h[child], i = h[child], h[i], child
+	h := r.heap
+	if i >= len(h) {
+		return
 	}
+	sinking := h[i]
+	for child := 2*i + 1; child < len(h); i, child = child, 2*child+1 {
+		if child+1 < len(h) {
+			child += h[child+1].below(h[child])
+		}
+		if h[child].below(sinking) == 0 {
+			break
+		}
+		h[i] = h[child]
+	}
+	h[i] = sinking
 }
 
-func (c *cursor) before(d *cursor) bool {
-	if c.prefix != d.prefix {
-		return c.prefix < d.prefix
+// below returns 1 if h's key is less than other's, and else 0. Which it is cannot
+// be predicted, so it is a number and not a branch.
+func (h head) below(other head) int {
+	if h.prefix == other.prefix {
+		return max(bytes.Compare(other.key, h.key), 0)
 	}
-	return bytes.Compare(c.key, d.key) < 0
+	_, borrow := bits.Sub64(h.prefix, other.prefix, 0)
+	return int(borrow)
 }
 
-func (c *cursor) advance() (more bool, err error) {
+func (c *head) advance() (more bool, err error) {
 	switch {
 	case len(c.refs) > 0:
 		c.writer.prefetch(c.refs)
@@ -137,11 +150,10 @@ func (c *cursor) advance() (more bool, err error) {
 			return false, err
 		}
 		c.record, c.buffered = c.buffered[:size], c.buffered[size:]
+		prefetch.Bytes(c.buffered[:min(size, len(c.buffered))])
 	}
-	var word [8]byte
 	c.key = keyOf(c.record)
-	copy(word[:], c.key)
-	c.prefix = binary.BigEndian.Uint64(word[:])
+	c.prefix = prefixOf(c.key)
 	return true, nil
 }
 

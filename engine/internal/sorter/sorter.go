@@ -23,6 +23,16 @@ func keyOf(record []byte) []byte {
 	return record[headerSize:][:binary.LittleEndian.Uint32(record)]
 }
 
+// prefixOf returns the first 8 bytes of a key, which decide most comparisons.
+func prefixOf(key []byte) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
+	var word [8]byte
+	copy(word[:], key)
+	return binary.BigEndian.Uint64(word[:])
+}
+
 // Sorter holds sorted runs of records.
 type Sorter struct {
 	space *spill.Space
@@ -81,7 +91,7 @@ func (w *Writer) Add(key, head, tail []byte) (err error) {
 		w.addRun(run)
 		return err
 	}
-	w.refs = append(w.refs, ref{at: len(w.data)})
+	w.refs = append(w.refs, ref{prefixOf(key), len(w.data)})
 	w.data = append(append(append(append(w.data, header[:]...), key...), head...), tail...)
 	return nil
 }
@@ -139,7 +149,7 @@ func (w *Writer) sort() {
 }
 
 // sortFrom sorts refs whose keys share their first depth bytes: by radix on the
-// next 8 that they do not all share, and then each set of ties in the same way.
+// next 8, and then each set of ties in the same way.
 func (w *Writer) sortFrom(refs []ref, depth int) {
 	const fewest, deepest = 48, 256
 	if len(refs) < fewest || depth > deepest {
@@ -148,13 +158,10 @@ func (w *Writer) sortFrom(refs []ref, depth int) {
 	}
 	var differing uint64
 	for i := range refs {
-		var word [8]byte
-		if key := keyOf(w.data[refs[i].at:]); len(key) >= depth+8 {
-			word = [8]byte(key[depth:])
-		} else {
-			copy(word[:], key[min(depth, len(key)):])
+		if depth > 0 {
+			key := keyOf(w.data[refs[i].at:])
+			refs[i].prefix = prefixOf(key[min(depth, len(key)):])
 		}
-		refs[i].prefix = binary.BigEndian.Uint64(word[:])
 		differing |= refs[i].prefix ^ refs[0].prefix
 	}
 	from, to := refs, w.scratch[:len(refs)]

@@ -121,10 +121,10 @@ func (d *Draft) Put(partition int, p *shard.Partition) error {
 	if len(p.Entries) == 0 {
 		return nil
 	}
-	if uint64(len(sections[2])) > math.MaxUint32 {
+	if uint64(len(sections[0])) > math.MaxUint32 {
 		return fmt.Errorf("the keys of one of the list's %d partitions pass the limit of 4 GiB", len(d.directory))
 	}
-	where := place{Keys: uint32(len(p.Entries)), TextSize: uint32(len(sections[2])), Checksum: checksum(0).extend(sections[:]...)}
+	where := place{Keys: uint32(len(p.Entries)), TextSize: uint32(len(sections[0])), Checksum: checksum(0).extend(sections[:]...)}
 	at := d.size.Add(where.size()) - where.size()
 	where.At = uint64(at)
 	d.directory[partition] = where

@@ -135,7 +135,8 @@ func (s *Store) replay(partition int, p *shard.Partition, buf *[]byte) error {
 
 func (s *Store) apply(records []byte, unconfirmed bool, p *shard.Partition) (ok bool) {
 	for len(records) > shard.EntrySize {
-		e := shard.ReadEntry(records)
+		var e shard.Entry
+		e.Read(records)
 		var spellings []byte
 		if spellings, records, ok = shard.CutSized(records[shard.EntrySize:]); !ok {
 			return false

@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/gofrs/flock"
+
+	"github.com/keydiff/keydiff/engine/internal/disk"
+)
+
+// folderLock makes its holder the only writer of a state folder.
+type folderLock struct {
+	file   *flock.Flock
+	folder disk.Path
+	// made is set if the folder did not exist before.
+	made bool
+}
+
+func lockFolder(folder disk.Path) (*folderLock, error) {
+	_, missing := os.Stat(string(folder))
+	if err := folder.Make(); err != nil {
+		return nil, fmt.Errorf("making the state folder: %w", err)
+	}
+	file := flock.New(folder.Join("lock"))
+	locked, err := file.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("locking the state folder: %w", err)
+	}
+	// The last holder may have removed the file as it let go.
+	held, heldErr := file.Stat()
+	named, namedErr := os.Stat(file.Path())
+	if !locked || heldErr != nil || namedErr != nil || !os.SameFile(held, named) {
+		return nil, errors.Join(&LockedError{Dir: string(folder)}, file.Close())
+	}
+	return &folderLock{file, folder, missing != nil}, nil
+}
+
+// release also removes a folder that was made for a list that never came. If
+// that fails, the folder is merely left empty.
+func (l *folderLock) release() error {
+	if names, _ := l.folder.Names(); l.made && len(names) == 1 && os.Remove(l.file.Path()) == nil {
+		_ = os.Remove(string(l.folder))
+	}
+	l.made = false
+	return l.file.Close()
+}
