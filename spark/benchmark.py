@@ -2,7 +2,7 @@
 
 Each job reads a Parquet dump, compares it with a stored list, writes the whole rows of the keys that
 differ as Parquet, and advances the list. keydiff does it twice: given the DataFrame, and given the part
-files. Making the first lists is not timed, and warms the JVMs up.
+files. All the jobs first run untimed on a small dump, so that none of them meets a cold JVM.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from keydiff_spark import Files, HashList
 
 OPS = ["added", "changed", "deleted"]
 PARTS = 8
+WARM_UP_ROWS = 100_000
 
 
 def sql_digests(dump: DataFrame) -> DataFrame:
@@ -98,7 +99,7 @@ def measure(spark: SparkSession, folder: Path, shape: str, rows: int) -> Iterato
         started = time.perf_counter()
         job(folder / name)
         seconds[name] = round(time.perf_counter() - started, 2)
-        print(f"{name}: {seconds[name]} s", file=sys.stderr)
+        print(f"{rows:,} rows, {name}: {seconds[name]} s", file=sys.stderr)
     check(spark, folder, jobs, answer)
     shutil.rmtree(folder)
     for name in ["DataFrame", "part files"]:
@@ -124,6 +125,8 @@ def main() -> None:
     spark = cluster.start(1, os.cpu_count() or 1, 4096, str(scratch))
     spark.conf.set("spark.sql.ansi.enabled", "false")  # so that sums wrap around
     try:
+        if args.rows > WARM_UP_ROWS:
+            list(measure(spark, scratch / "warm-up", args.shape, WARM_UP_ROWS))
         for case in measure(spark, scratch / args.shape, args.shape, args.rows):
             print(json.dumps(case), flush=True)
     finally:
