@@ -48,8 +48,8 @@ type Hasher struct {
 
 // Hasher returns a new hasher.
 func (b *Binding) Hasher() *Hasher {
-	h := &Hasher{rules: newRules(b), width: b.Schema.NumFields(), keySpans: spansOf(b.Keys, nil)}
-	if b.Rewrites(b.Compared) || !slices.Equal(spansOf(b.Compared, nil), []span{{to: h.width}}) {
+	h := &Hasher{rules: newRules(b), width: b.Schema.NumFields(), keySpans: spansOf(b.Keys)}
+	if b.Rewrites(b.Compared) || !slices.Equal(spansOf(b.Compared), []span{{to: h.width}}) {
 		h.rows = newProjection(h.rules, b.Compared)
 	}
 	if b.Rewrites(b.Keys) || len(h.keySpans) > 1 {

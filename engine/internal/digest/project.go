@@ -9,7 +9,7 @@ import (
 // span is a run of neighbouring columns.
 type span struct{ from, to int }
 
-func spansOf(columns []int, _ func(int) bool) (spans []span) {
+func spansOf(columns []int) (spans []span) {
 	for _, c := range columns {
 		if n := len(spans); n > 0 && spans[n-1].to == c {
 			spans[n-1].to++
@@ -45,7 +45,7 @@ type watch struct {
 
 func newProjection(r *rules, columns []int) *projection {
 	p := &projection{rules: r, edits: r.editsCells()}
-	for _, s := range spansOf(columns, nil) {
+	for _, s := range spansOf(columns) {
 		next := piece{span: s}
 		for c := s.from; c < s.to; c++ {
 			w := watch{column: c, typed: r.normalizers[c] != nil}
