@@ -34,6 +34,7 @@ func (j *job) bind(cmd *cobra.Command, run func() error, operands ...string) {
 		return err
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
+		defer tuneHeap(j.options.Memory)()
 		j.progress = screen.NewProgress(screen.New(cmd.ErrOrStderr()), time.Now)
 		defer j.progress.Clear()
 		if !j.quiet {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/pkg/profile"
 	"github.com/spf13/cobra"
@@ -59,6 +60,9 @@ func (p *profiler) start(cmd *cobra.Command) error {
 
 func (p *profiler) stop(stderr io.Writer) {
 	if p.running != nil {
+		if p.mode == "mem" {
+			runtime.GC() // allocations reach the profile only at a collection
+		}
 		p.running.Stop()
 		fmt.Fprintln(stderr, "profile written to", screen.Escape(p.path))
 	}
