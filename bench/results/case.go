@@ -85,7 +85,10 @@ func (c Case) String() string {
 	if c.Error != "" {
 		return c.Name + ": FAILED: " + c.Error
 	}
-	line := fmt.Sprintf("%s: %s, peak %s", c.Name, Seconds.Format(c.Seconds), Bytes.Format(float64(c.PeakBytes)))
+	line := c.Name + ": " + Seconds.Format(c.Seconds)
+	if c.PeakBytes > 0 {
+		line += ", peak " + Bytes.Format(float64(c.PeakBytes))
+	}
 	for _, g := range c.Goals() {
 		if line += fmt.Sprintf("; %s %s", g.What, g.Unit.Format(g.Value)); !g.Met() {
 			line += " MISSES " + g.Unit.Format(g.Bound)

@@ -162,7 +162,8 @@ func (e *encoder) rows(dst []byte, from, to uint64) []byte {
 
 func (e *encoder) line(dst []byte, r *record) []byte {
 	for _, i := range e.order {
-		start, null := len(dst), false
+		start := len(dst)
+		var null bool
 		if e.Shape.Quoted {
 			dst = append(dst, '"')
 		}
@@ -187,7 +188,8 @@ func (e *encoder) object(dst []byte, r *record) []byte {
 	for _, i := range e.order {
 		c := &e.columns[i]
 		dst = append(append(append(dst, '"'), c.name...), `":"`...)
-		start, null := len(dst), false
+		start := len(dst)
+		var null bool
 		switch dst, null = e.cell(dst, r, i); {
 		case null:
 			dst = append(dst[:start-1], "null"...)
