@@ -43,6 +43,9 @@ type Options struct {
 
 // Explain reads all the changes once. Where a side is a hash list, and so has
 // no rows, the result holds only samples of the other side.
+//
+// Reading the changes of List.Compare puts their keys in doubt. To explain a
+// sync without that, call Explain from engine.Options.Inspect.
 func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 	if err := check(changes.Layout()); err != nil {
 		return nil, err
