@@ -173,33 +173,34 @@ func typeName(t value.Type) string {
 // inferTypes gives each column that has no declared type the one that suits both
 // the source and the other side, which may be nil.
 func (p *plan) inferTypes(source, other *arrow.Schema, from digest.From) {
-	own, others := kindsIn(source, p.Names()), kindsIn(other, p.Names())
+	own, others := fieldsIn(source, p.Names()), fieldsIn(other, p.Names())
 	for i := range p.Columns {
 		c := &p.Columns[i]
 		if declared(*c) {
 			continue
 		}
-		kind := value.Common(own[i], others[i])
-		if c.From = from; others[i] == value.Text || kind == value.Text && from == digest.FromTarget {
-			kind, c.From = own[i], digest.FromSource
+		kind := value.Common(value.KindOf(own[i]), value.KindOf(others[i]))
+		if c.From = from; value.KindOf(others[i]) == value.Text || kind == value.Text && from == digest.FromTarget {
+			kind, c.From = value.KindOf(own[i]), digest.FromSource
 		}
-		if c.Type = typeName(value.Type{Kind: kind}); c.Type == "" {
+		if c.Type = typeName(value.TypeFor(kind, own[i], others[i])); c.Type == "" {
 			c.From = ""
 		}
 	}
 }
 
-func kindsIn(schema *arrow.Schema, columns []string) []value.Kind {
-	kinds := make([]value.Kind, len(columns))
+// fieldsIn returns the field of each column, which is text if schema has none.
+func fieldsIn(schema *arrow.Schema, columns []string) []arrow.Field {
+	fields := slices.Repeat([]arrow.Field{value.Field("", value.Text)}, len(columns))
 	if schema == nil {
-		return kinds
+		return fields
 	}
 	for i, at := range names.Match(columns, names.Of(schema)) {
 		if at >= 0 {
-			kinds[i] = value.KindOf(schema.Field(at))
+			fields[i] = schema.Field(at)
 		}
 	}
-	return kinds
+	return fields
 }
 
 // mismatch says why the list's digests or records do not suit the plan, or is

@@ -66,7 +66,7 @@ func TestFaultsInBatchesHaveAPlace(t *testing.T) {
 	if _, err := encode(t, texts(mem, "a", strings.Repeat("b", row.MaxSize))); !errors.Is(err, columnar.ErrTooLarge) || !strings.Contains(err.Error(), "row 2") {
 		t.Error(err)
 	}
-	var deep arrow.DataType = arrow.PrimitiveTypes.Int8
+	deep := arrow.PrimitiveTypes.Int8
 	for level := 1; level <= value.MaxDepth+1; level++ {
 		deep = arrow.ListOf(deep)
 		if err := columnar.CheckType(deep); (err != nil) != (level > value.MaxDepth) {

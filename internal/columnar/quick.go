@@ -2,7 +2,6 @@ package columnar
 
 import (
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/keydiff/keydiff/internal/value"
@@ -84,11 +83,11 @@ func asWholes[T integer](dst []uint64, src []T) {
 // asMicros returns the widen of times that count in so many microseconds.
 //
 //go:noinline
-func asMicros[T int32 | int64](unit int64) func(dst []uint64, src []T) {
+func asMicros(unit int64) func(dst []uint64, src []int64) {
 	most := int64(1<<52) / unit
-	return func(dst []uint64, src []T) {
+	return func(dst []uint64, src []int64) {
 		for i, v := range src {
-			dst[i] = uint64(min(max(int64(v), -2*most), 2*most) * unit)
+			dst[i] = uint64(min(max(v, -2*most), 2*most) * unit)
 		}
 	}
 }
@@ -97,14 +96,6 @@ func nanosAsMicros(dst []uint64, src []int64) {
 	for i, v := range src {
 		if dst[i] = uint64(v / 1000); v%1000 != 0 {
 			dst[i] = unusual
-		}
-	}
-}
-
-func keepDates(_ []byte, spans []Span) {
-	for i, s := range spans {
-		if s != 0 {
-			spans[i] = s>>32<<32 | Span(len(time.DateOnly))
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/keydiff/keydiff/internal/value"
 )
 
-func checkQuick[T int8 | int32 | uint32 | int64 | float64](t *testing.T, typ arrow.DataType, write func(*value.Slot, T) int, draw func(i int) T) {
+func checkQuick[T int8 | uint32 | int64 | float64](t *testing.T, typ arrow.DataType, write func(*value.Slot, T) int, draw func(i int) T) {
 	v := make([]T, 200_000)
 	for i := range v {
 		v[i] = draw(i)
@@ -47,7 +47,7 @@ func TestKernelsWriteTheSameForms(t *testing.T) {
 		v := float64(number(i)) / math.Pow10(rng.IntN(9))
 		return []float64{v, v, v, -v, math.Nextafter(v, 0), math.Float64frombits(rng.Uint64()), math.Inf(i%2 - 1), math.NaN()}[rng.IntN(8)]
 	})
-	checkQuick(t, p.Date32, (*value.Slot).PutDate32, func(i int) int32 { return []int32{int32(i/2 - 40_000), int32(number(i))}[i%2] })
+	checkQuick(t, &arrow.TimestampType{}, func(s *value.Slot, v int64) int { return s.PutTimestamp(v, 0) }, func(i int) int64 { return int64(i-60_000) * 43_201 })
 	for _, unit := range arrow.TimeUnitValues {
 		for _, zone := range []string{"", "UTC"} {
 			write := func(s *value.Slot, v int64) int { return putTimestamp(s, v, unit, zone != "") }

@@ -45,7 +45,7 @@ func timestamps(v []int64, unit arrow.TimeUnit, zoned bool) Filler {
 	if unit == arrow.Nanosecond {
 		widen = nanosAsMicros
 	} else if unit != arrow.Microsecond {
-		widen = asMicros[int64](unit.Multiplier().Microseconds())
+		widen = asMicros(unit.Multiplier().Microseconds())
 	}
 	var amend func([]byte, []Span)
 	if zoned {
@@ -58,7 +58,7 @@ func timestamps(v []int64, unit arrow.TimeUnit, zoned bool) Filler {
 func temporal(data arrow.ArrayData, t arrow.DataType) Filler {
 	switch t := t.(type) {
 	case *arrow.Date32Type:
-		return masked(data, quickly(values[int32](data, 1), (*value.Slot).PutDate32, instants, asMicros[int32](secondsPerDay*1e6), keepDates))
+		return masked(data, put(values[int32](data, 1), (*value.Slot).PutDate32))
 	case *arrow.Date64Type:
 		return masked(data, put(values[int64](data, 1), func(s *value.Slot, v int64) int {
 			if v%(secondsPerDay*1000) != 0 { // against the format's rule, but not to be lost

@@ -18,16 +18,16 @@ var errOffsets = errors.New("the data is damaged (its offsets are out of order)"
 func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 	raw, valid := buffer(data, 2), validityOf(data)
 	return func(c *Cells, rows []int) error {
-		base := int(offsets[rows[0]])
-		for len(rows) > 1 && int(offsets[rows[len(rows)-1]+1])-base > math.MaxInt32 {
-			rows = rows[:len(rows)/2]
-		}
-		size := int(offsets[rows[len(rows)-1]+1]) - base
-		if size > math.MaxInt32 {
-			return &CellError{Err: ErrTooLarge}
+		extent := func() int { return int(offsets[rows[len(rows)-1]+1] - offsets[rows[0]]) }
+		for len(raw) > math.MaxInt32 && extent() > math.MaxInt32 {
+			if rows = rows[:len(rows)/2]; len(rows) == 0 {
+				return &CellError{Err: ErrTooLarge}
+			}
 		}
 		spans := c.Resize(len(rows))
-		if !between(spans, offsets, rows) || base+size > len(raw) {
+		ascending := between(spans, offsets, rows)
+		base, size := int(offsets[rows[0]]), extent()
+		if !ascending || base+size > len(raw) {
 			return errOffsets
 		}
 		c.Data = raw[base:]

@@ -46,3 +46,10 @@ func TestCellsOfTwoTypesMeetInOneForm(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersInTextAreReadAsTheOtherSidesFloats(t *testing.T) {
+	numbers, floats := value.Field("v", value.Decimal), arrow.Field{Type: arrow.PrimitiveTypes.Float32}
+	if got := value.TypeFor(value.Common(value.Decimal, value.Float), numbers, floats).String(); got != "float:32" {
+		t.Errorf("got %s", got)
+	}
+}

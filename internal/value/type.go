@@ -84,12 +84,17 @@ func (t Type) Normalizer() Normalizer {
 var float32Type = Type{Float, "32"}
 
 func isFloat32(f arrow.Field) bool {
-	return f.Type != nil && (Plain(f.Type).ID() == arrow.FLOAT32 || Plain(f.Type).ID() == arrow.FLOAT16)
+	return Plain(f.Type).ID() == arrow.FLOAT32 || Plain(f.Type).ID() == arrow.FLOAT16
 }
 
-// TypeFor returns the type under which fields compare as values of kind k. A
-// field may be the zero Field.
+// TypeFor returns the type under which fields compare as values of kind k.
 func TypeFor(k Kind, fields ...arrow.Field) Type {
+	// Numbers in text, such as JSON's, are spellings of the other side's floats.
+	isFloat := func(f arrow.Field) bool { return kindOfType(f.Type) == Float }
+	isText := func(f arrow.Field) bool { return kindOfType(f.Type) == Text }
+	if k == Decimal && slices.ContainsFunc(fields, isFloat) && slices.ContainsFunc(fields, isText) {
+		k = Float
+	}
 	if k == Float && slices.ContainsFunc(fields, isFloat32) {
 		return float32Type
 	}

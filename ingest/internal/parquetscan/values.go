@@ -31,7 +31,7 @@ func (l *leaf) decode(encoding format.Encoding, page []byte, n int) (f columnar.
 	switch {
 	case encoding == format.Plain:
 		return l.plain(page), nil
-	case encoding == format.PlainDictionary, encoding == format.RLEDictionary:
+	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // writers still use the older name
 		return lookUp(&hybrid{data: page[1:], width: uint(page[0])}, &l.dictionary), nil
 	case encoding == format.RLE && l.physical == format.Boolean:
 		runs, _ := cutPrefixed(page)
