@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -94,7 +95,7 @@ func (s *sparkStep) next(ctx context.Context) (engine.Source, error) {
 	s.release()
 	var input engine.Source
 	_, err := s.in.Peek(1)
-	if err == io.EOF && s.File != "" {
+	if errors.Is(err, io.EOF) && s.File != "" {
 		input, err = ingest.Open(ctx, s.File, s.Reading)
 	} else {
 		input, err = ipc.NewReader(s.in)
