@@ -12,39 +12,71 @@ import (
 type work struct {
 	deletes, inserts    []row.Row
 	updates, updateKeys []row.Row
+	// guessed is set if some of updates rest on the list or on an earlier count.
+	guessed bool
 }
 
 // divide decides what to do for each item. A key that has one row before and
 // after is updated in place. With trust, it looks a key up only if a wrong guess
 // would go unnoticed.
-func (t *Target) divide(ctx context.Context, items []item, trust bool) (work, error) {
-	var w work
-	var unsure, unsureKeys []row.Row
+func (t *Target) divide(ctx context.Context, items []item, trust bool) (w work, err error) {
+	var unsure []item
 	for _, it := range items {
 		unique := t.binding.Unique && !hasNull(it.keys[0])
 		switch {
-		case it.op == engine.Added && trust && (unique || t.fresh):
+		case trust && it.op == engine.Added && (unique || t.fresh):
 			w.inserts = append(w.inserts, it.rows...)
 		case len(it.rows) != 1:
-			w.deletes, w.inserts = append(w.deletes, it.keys...), append(w.inserts, it.rows...)
+			w.replace(it)
 		case trust && unique && len(t.binding.Rest) > 0:
-			w.updates, w.updateKeys = append(w.updates, it.rows[0]), append(w.updateKeys, it.keys[0])
+			w.guessed = true
+			w.update(it)
+		case it.counted && len(t.binding.Rest) > 0:
+			w.guessed = true
+			w.settle(it, true)
 		default:
-			unsure, unsureKeys = append(unsure, it.rows[0]), append(unsureKeys, it.keys[0])
+			unsure = append(unsure, it)
 		}
 	}
-	counts, err := t.count(ctx, unsureKeys)
-	for i, n := range counts {
-		if n > 1 {
-			w.deletes = append(w.deletes, unsureKeys[i])
-		}
-		if n != 1 {
-			w.inserts = append(w.inserts, unsure[i])
-		} else if len(t.binding.Rest) > 0 {
-			w.updates, w.updateKeys = append(w.updates, unsure[i]), append(w.updateKeys, unsureKeys[i])
-		}
+	err = t.lookUp(ctx, unsure)
+	for _, it := range unsure {
+		w.settle(it, len(t.binding.Rest) > 0)
 	}
 	return w, err
+}
+
+// settle adds a counted item of one row. If all its columns are the key's, there
+// is nothing to update.
+func (w *work) settle(it item, updatable bool) {
+	switch {
+	case it.found == 0:
+		w.inserts = append(w.inserts, it.rows[0])
+	case it.found > 1:
+		w.replace(it)
+	case updatable:
+		w.update(it)
+	}
+}
+
+func (w *work) replace(it item) {
+	w.deletes, w.inserts = append(w.deletes, it.keys...), append(w.inserts, it.rows...)
+}
+
+func (w *work) update(it item) {
+	w.updates, w.updateKeys = append(w.updates, it.rows[0]), append(w.updateKeys, it.keys[0])
+}
+
+// lookUp counts the rows of each item's first key.
+func (t *Target) lookUp(ctx context.Context, items []item) error {
+	keys := make([]row.Row, len(items))
+	for i, it := range items {
+		keys[i] = it.keys[0]
+	}
+	counts, err := t.count(ctx, keys)
+	for i, n := range counts {
+		items[i].found, items[i].counted = n, true
+	}
+	return err
 }
 
 func (t *Target) apply(ctx context.Context, items []item, trust bool) error {
@@ -60,7 +92,7 @@ func (t *Target) apply(ctx context.Context, items []item, trust bool) error {
 	for _, g := range groupByNulls(w.updateKeys) {
 		if n, err := t.session.Update(ctx, g.pick(w.updates), g.null); err != nil {
 			return err
-		} else if trust && n != int64(len(g.members)) {
+		} else if w.guessed && n != int64(len(g.members)) {
 			return errSurprise
 		}
 	}

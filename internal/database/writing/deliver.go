@@ -30,7 +30,7 @@ func (t *Target) deliver(ctx context.Context, items []item) error {
 	}
 	for range rounds {
 		tried := len(items)
-		if items, err = t.isolate(ctx, items, nil); err != nil {
+		if items, err = t.isolate(ctx, items); err != nil {
 			return err
 		}
 		// An old spelling must not be deleted after its key's rows are written.
@@ -45,48 +45,66 @@ func (t *Target) deliver(ctx context.Context, items []item) error {
 	return nil
 }
 
-// isolate halves items until each part is taken or is one key, which it appends
-// to refused.
-func (t *Target) isolate(ctx context.Context, items, refused []item) ([]item, error) {
-	refusal, err := t.attempt(ctx, func() error { return t.apply(ctx, items, false) })
-	if refusal == nil {
-		return refused, err
+// isolate writes items in runs that halve after a refusal and double after a
+// success, and returns the keys that are refused alone. One bad key among many
+// costs a few dozen tries, and a flood of them one try each.
+func (t *Target) isolate(ctx context.Context, items []item) (refused []item, err error) {
+	if _, err := t.attempt(ctx, func() error { return t.lookUp(ctx, items) }); err != nil {
+		return nil, err
 	}
-	if half := len(items) / 2; half > 0 {
-		if refused, err = t.isolate(ctx, items[:half], refused); err != nil {
+	for size := len(items); len(items) > 0; {
+		run := items[:min(size, len(items))]
+		refusal, err := t.attempt(ctx, func() error { return t.apply(ctx, run, false) })
+		switch {
+		case err != nil:
 			return nil, err
+		case refusal == nil:
+			items, size = items[len(run):], 2*len(run)
+		case errors.Is(refusal, errSurprise): // a cascade or a trigger has been at work
+			for i := range run {
+				run[i].counted = false
+			}
+		case len(run) > 1:
+			size = len(run) / 2
+		default:
+			items, run[0].refusal = items[1:], refusal
+			if absent, err := t.cannotExist(ctx, run[0]); err != nil {
+				return nil, err
+			} else if !absent {
+				refused = append(refused, run[0])
+			}
 		}
-		return t.isolate(ctx, items[half:], refused)
 	}
-	it := items[0]
-	if it.refusal = refusal; it.op == engine.Deleted {
-		// A key that the table cannot even be asked about is not in it.
-		unfit, err := t.attempt(ctx, func() error {
-			_, err := t.count(ctx, it.keys)
-			return err
-		})
-		if unfit != nil || err != nil {
-			return refused, err
-		}
+	return refused, nil
+}
+
+// cannotExist reports whether an item deletes a key that the table cannot even be
+// asked about, which is therefore not in it.
+func (t *Target) cannotExist(ctx context.Context, it item) (bool, error) {
+	if it.op != engine.Deleted || it.counted {
+		return false, nil
 	}
-	return append(refused, it), nil
+	unfit, err := t.attempt(ctx, func() error { return t.lookUp(ctx, []item{it}) })
+	return unfit != nil, err
 }
 
 // attempt runs step, and undoes it if the rows are to blame for its failure.
 func (t *Target) attempt(ctx context.Context, step func() error) (refusal, err error) {
-	if err := t.session.Exec(ctx, "SAVEPOINT keydiff"); err != nil {
-		return nil, err
-	}
-	if refusal = step(); refusal != nil {
-		if !errors.Is(refusal, errSurprise) && !errors.Is(refusal, errRespelt) && t.session.Classify(refusal) != Rejected {
-			return nil, refusal
-		}
-		if err := t.session.Exec(ctx, "ROLLBACK TO SAVEPOINT keydiff"); err != nil {
-			return nil, errors.Join(refusal, err)
+	if !t.saved {
+		if err := t.session.Exec(ctx, "SAVEPOINT keydiff"); err != nil {
+			return nil, err
 		}
 	}
-	if err := t.session.Exec(ctx, "RELEASE SAVEPOINT keydiff"); err != nil {
-		return nil, err
+	// A savepoint outlasts a rollback to it.
+	refusal = step()
+	if t.saved = refusal != nil; !t.saved {
+		return nil, t.session.Exec(ctx, "RELEASE SAVEPOINT keydiff")
+	}
+	if !errors.Is(refusal, errSurprise) && !errors.Is(refusal, errRespelt) && t.session.Classify(refusal) != Rejected {
+		return nil, refusal
+	}
+	if err := t.session.Exec(ctx, "ROLLBACK TO SAVEPOINT keydiff"); err != nil {
+		return nil, errors.Join(refusal, err)
 	}
 	return refusal, nil
 }

@@ -24,7 +24,10 @@ type item struct {
 	respelled bool
 	// keys are the spellings that its rows have, and most often just one.
 	keys, rows []row.Row
-	refusal    error // the server's latest
+	// found is how many rows the table had for the first of keys, if counted.
+	found   int
+	counted bool
+	refusal error // the server's latest
 }
 
 // staging holds a run of converted changes, and is reused for the next.

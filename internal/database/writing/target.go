@@ -32,6 +32,7 @@ type Target struct {
 	session  Session // nil until needed, and after a failure
 	classify func(error) Fault
 	writing  bool // a transaction is open
+	saved    bool // it has a savepoint, and nothing was written since
 
 	id     string
 	name   string // the table's, as SQL
@@ -124,7 +125,7 @@ func (t *Target) begin(ctx context.Context, layout engine.Layout) (err error) {
 			return err
 		}
 	}
-	t.writing = true
+	t.writing, t.saved = true, false
 	return t.session.Begin(ctx, &t.binding.Plan)
 }
 
