@@ -74,6 +74,12 @@ func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return literal
 // Now is not now(), which is from just before the snapshot.
 func (*conn) Now() string { return "statement_timestamp()" }
 
+// AtMost implements reading.Hinter. The fence keeps the limit from changing the
+// query's own plan.
+func (*conn) AtMost(query, rows string) string {
+	return "WITH fence AS MATERIALIZED (" + query + ") SELECT * FROM fence LIMIT " + rows
+}
+
 func (c *conn) Exec(ctx context.Context, statement string) error {
 	return c.pg.Exec(ctx, statement).Close()
 }

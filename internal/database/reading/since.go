@@ -12,6 +12,12 @@ import (
 	"github.com/keydiff/keydiff/internal/names"
 )
 
+// Hinter is a Conn whose planner can be told how few rows a query has. Its
+// statistics are at their worst for the newest values of a column.
+type Hinter interface {
+	AtMost(query, rows string) string
+}
+
 // since is the column by which a relation is read incrementally.
 type since struct {
 	*relation
@@ -76,13 +82,17 @@ func (src *source) Narrow(ctx context.Context, key []string, cutoff string) erro
 		name = s.conn.Quote(name)
 		equal, null = append(equal, "t."+name+" = k."+name), append(null, name+" IS NULL")
 	}
-	keys := fmt.Sprintf("(SELECT DISTINCT %s FROM %s s WHERE %s) k", database.List(key, s.conn.Quote), s.from, touched)
 	anyNull := strings.Join(null, " OR ")
-	nulls, err := database.One(ctx, s.conn, fmt.Sprintf("SELECT count(*) FROM %s s WHERE (%s) AND (%s)", s.from, touched, anyNull))
+	counts, err := database.All(ctx, s.conn, fmt.Sprintf("SELECT count(*), count(CASE WHEN %s THEN 1 END) FROM %s s WHERE %s", anyNull, s.from, touched))
 	if err != nil {
 		return s.fault(err)
 	}
-	s.query = fmt.Sprintf("SELECT t.* FROM %s JOIN %s t ON %s", keys, s.from, strings.Join(equal, " AND "))
+	rows, nulls := counts[0][0], counts[0][1]
+	keys := fmt.Sprintf("SELECT DISTINCT %s FROM %s s WHERE %s", database.List(key, s.conn.Quote), s.from, touched)
+	if hinter, ok := s.conn.(Hinter); ok {
+		keys = hinter.AtMost(keys, rows)
+	}
+	s.query = fmt.Sprintf("SELECT t.* FROM (%s) k JOIN %s t ON %s", keys, s.from, strings.Join(equal, " AND "))
 	// A join that matches NULLs cannot use an index. Reading every key that has
 	// a NULL part can, and reading more whole keys is harmless.
 	if nulls != "0" {
