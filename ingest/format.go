@@ -113,6 +113,11 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 		}
 		return parquetscan.Open(in.name, in.file)
 	case formatArrow:
+		if bytes.HasPrefix(head, []byte("ARROW1")) { // a file, which is read from its footer
+			if err := in.keep(s.TempDir); err != nil {
+				return nil, err
+			}
+		}
 		if in.file != nil {
 			if _, err := in.file.Seek(0, io.SeekStart); err != nil {
 				return nil, err

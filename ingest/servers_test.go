@@ -19,10 +19,11 @@ func TestReadsWhatRealServersExport(t *testing.T) {
 	)
 	for name, c := range map[string]struct {
 		start      dbtest.Starter
+		setup      string
 		statements [][2]string
 	}{
-		"PostgreSQL": {dbtest.Postgres, [][2]string{{"pgcopy", pg}, {"csv", pg + " CSV"}}},
-		"MariaDB": {dbtest.MariaDB, [][2]string{
+		"PostgreSQL": {dbtest.Postgres, "SET client_encoding = 'UTF8'", [][2]string{{"pgcopy", pg}, {"csv", pg + " CSV"}}},
+		"MariaDB": {dbtest.MariaDB, "SET sql_mode = ''", [][2]string{
 			{"mysql", mariaDB},
 			{"mysql", mariaDB + ` FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' LINES TERMINATED BY '\r\n'`},
 		}},
@@ -44,7 +45,7 @@ func TestReadsWhatRealServersExport(t *testing.T) {
 			}
 			for i, s := range c.statements {
 				path := filepath.Join(dir, fmt.Sprint(i))
-				if err := db.Exec(t.Context(), fmt.Sprintf(s[1], path)); err != nil {
+				if err := db.Exec(t.Context(), c.setup, fmt.Sprintf(s[1], path)); err != nil {
 					t.Fatal(err)
 				}
 				check(t, path, ingest.Options{Format: s[0], NoHeader: true}, want)

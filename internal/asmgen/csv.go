@@ -25,6 +25,8 @@ type vectors interface {
 	markEmpty(mask GPVirtual)
 	// storeKept writes only the bytes of keep, and up to 64 of any value after them.
 	storeKept(dst Register, keep GPVirtual)
+	// unchecked is zero if all the chunks are known to be UTF-8.
+	unchecked() GPVirtual
 }
 
 func csvScan(name string, v vectors) {
@@ -42,7 +44,7 @@ func csvScan(name string, v vectors) {
 		MOVQ(top, to)
 	}
 
-	TEXT(name, NOSPLIT, "func(dst, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int")
+	TEXT(name, NOSPLIT, "func(dst, src *byte, size int, delimiter uint64, ends *[3]int32, room int) (filled int, unchecked uint64)")
 	lastLine, lastSep, lastClose, lastStart := AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	inQuote, pending := AllocLocal(8), AllocLocal(8) // pending: inQuote or lastClose
 	size, endsLimit, seps, srcBase, dstBase := AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8)
@@ -126,7 +128,7 @@ func csvScan(name string, v vectors) {
 
 	Label("general")
 	Comment("A carry-less multiply by all ones marks from each opening quote up to its closing one.")
-	x, all, inside := XMM(), XMM(), GP64()
+	x, all, inside := X0, X1, GP64() // these instructions cannot reach past X15
 	VMOVQ(quotes, x)
 	VPCMPEQB(x, x, all)
 	VPCLMULQDQ(U8(0), all, x, x)
@@ -188,6 +190,7 @@ func csvScan(name string, v vectors) {
 	Label("done")
 	SUBQ(Load(Param("ends"), GP64()), ends)
 	Store(ends, ReturnIndex(0))
+	Store(v.unchecked(), ReturnIndex(1))
 	VZEROUPPER()
 	RET()
 }

@@ -44,6 +44,8 @@ func (n *narrow) classify(src Mem) (line, sep, quotes GPVirtual) {
 	return lines.bits(), n.separators.bits(), n.text.equal(n.quote).bits()
 }
 
+func (n *narrow) unchecked() GPVirtual { return clone(U32(1)) }
+
 func (n *narrow) storePlain(dst Mem) { n.separators.or(n.text).store(dst) }
 
 // expand is the inverse of chunk.bits.

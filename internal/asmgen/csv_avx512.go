@@ -10,21 +10,27 @@ import (
 type wide struct {
 	delimiter, lf, cr, quote, end, empty, text VecVirtual
 	separators                                 OpmaskVirtual
+	utf8                                       *utf8Check
 }
 
+func fillWide(b Op) VecVirtual {
+	v := ZMM()
+	VPBROADCASTB(clone(b).As32(), v)
+	return v
+}
+
+func (w *wide) unchecked() GPVirtual { return w.utf8.failed() }
+
 func (w *wide) start(delimiter Register) {
-	fill := func(b Op) VecVirtual {
-		v := ZMM()
-		VPBROADCASTB(clone(b).As32(), v)
-		return v
-	}
-	w.delimiter, w.lf, w.cr, w.quote = fill(delimiter), fill(U32('\n')), fill(U32('\r')), fill(U32('"'))
-	w.end, w.empty = fill(U32(0xFF)), fill(U32(0xFE))
+	w.utf8 = newUTF8Check()
+	w.delimiter, w.lf, w.cr, w.quote = fillWide(delimiter), fillWide(U32('\n')), fillWide(U32('\r')), fillWide(U32('"'))
+	w.end, w.empty = fillWide(U32(0xFF)), fillWide(U32(0xFE))
 }
 
 func (w *wide) classify(src Mem) (line, sep, quotes GPVirtual) {
 	w.text = ZMM()
 	VMOVDQU64(src, w.text)
+	w.utf8.add(w.text)
 	equal := func(b VecVirtual) OpmaskVirtual {
 		k := K()
 		VPCMPEQB(w.text, b, k)

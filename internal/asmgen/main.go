@@ -18,6 +18,8 @@ func main() {
 	switch *kernel {
 	case "csv":
 		csvKernel()
+	case "unmark":
+		unmarkKernel()
 	case "sift":
 		siftKernel()
 	case "ends":

@@ -20,13 +20,13 @@ type rowEnd = [3]int32
 const endsRoom = 1024
 
 type kernel struct {
-	scan func(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
+	scan func(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) (filled int, unchecked uint64)
 	ends [endsRoom + 65]rowEnd // the last chunk may end 64 rows, and writes one more
 }
 
 func newKernel() kernel {
 	switch {
-	case row.HasAVX2() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2:
+	case row.HasAVX2() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2:
 		return kernel{scan: scanAVX512}
 	case row.HasAVX2():
 		return kernel{scan: scanAVX2}
@@ -37,15 +37,17 @@ func newKernel() kernel {
 // scanAVX2 encodes size bytes of src, a positive multiple of 64 that starts a
 // row, and returns the bytes that it filled in ends. It reads one byte more and
 // may write 64 more. It stops early once it has ended room rows, and before any
-// chunk that has a quote where RFC 4180 allows none.
+// chunk that has a quote where RFC 4180 allows none. unchecked is 0 only if
+// what it read is known to be UTF-8, which this kernel does not look at.
 //
 //go:noescape
-func scanAVX2(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
+func scanAVX2(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) (filled int, unchecked uint64)
 
-// scanAVX512 does the same, twice as fast where there are quotes.
+// scanAVX512 does the same, twice as fast where there are quotes, and checks
+// for UTF-8 as it goes.
 //
 //go:noescape
-func scanAVX512(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) int
+func scanAVX512(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) (filled int, unchecked uint64)
 
 // scanVector adds rows from pos on to b, and returns where it stopped: near the
 // end of src, or before a row that scanRow must judge.
@@ -62,7 +64,8 @@ func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int {
 		base := len(b.Data)
 		b.Data = slices.Grow(b.Data, size+64)
 		out := b.Data[base:cap(b.Data)]
-		filled := p.scan(&out[0], &src[pos], size, uint64(p.Delimiter), &p.ends[0], room)
+		filled, unchecked := p.scan(&out[0], &src[pos], size, uint64(p.Delimiter), &p.ends[0], room)
+		p.unchecked = p.unchecked || unchecked != 0
 		ends := p.ends[:filled/int(unsafe.Sizeof(rowEnd{}))]
 
 		n := p.regular(out, ends)

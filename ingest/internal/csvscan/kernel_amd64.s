@@ -279,9 +279,9 @@ DATA selects<>+16(SB)/8, $0x8040201008040201
 DATA selects<>+24(SB)/8, $0x8040201008040201
 GLOBL selects<>(SB), RODATA|NOPTR, $32
 
-// func scanAVX2(dst *byte, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int
+// func scanAVX2(dst *byte, src *byte, size int, delimiter uint64, ends *[3]int32, room int) (filled int, unchecked uint64)
 // Requires: AVX, AVX2, BMI, CMOV, PCLMULQDQ, POPCNT
-TEXT ·scanAVX2(SB), NOSPLIT, $152-56
+TEXT ·scanAVX2(SB), NOSPLIT, $152-64
 	MOVQ         $0x00000000, 16(SP)
 	MOVQ         $0x00000000, 24(SP)
 	MOVQ         $0x00000000, 32(SP)
@@ -302,43 +302,43 @@ TEXT ·scanAVX2(SB), NOSPLIT, $152-56
 	ADDQ         DX, BX
 	MOVQ         BX, 56(SP)
 	MOVQ         delimiter+24(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTB X0, Y0
-	MOVQ         $0x0000000a, BX
-	VMOVQ        BX, X1
-	VPBROADCASTB X1, Y1
-	MOVQ         $0x0000000d, BX
 	VMOVQ        BX, X2
 	VPBROADCASTB X2, Y2
-	MOVQ         $0x00000022, BX
+	MOVQ         $0x0000000a, BX
 	VMOVQ        BX, X3
 	VPBROADCASTB X3, Y3
+	MOVQ         $0x0000000d, BX
+	VMOVQ        BX, X4
+	VPBROADCASTB X4, Y4
+	MOVQ         $0x00000022, BX
+	VMOVQ        BX, X5
+	VPBROADCASTB X5, Y5
 
 chunk:
-	VMOVDQU   (CX), Y4
-	VMOVDQU   32(CX), Y5
-	VPCMPEQB  Y4, Y1, Y6
-	VPCMPEQB  Y5, Y1, Y7
-	VPCMPEQB  Y4, Y2, Y8
-	VPCMPEQB  Y5, Y2, Y9
-	VPOR      Y6, Y8, Y6
-	VPOR      Y7, Y9, Y7
-	VPCMPEQB  Y4, Y0, Y8
-	VPCMPEQB  Y5, Y0, Y9
-	VPOR      Y8, Y6, Y8
-	VPOR      Y9, Y7, Y9
-	VPMOVMSKB Y6, BX
-	VPMOVMSKB Y7, SI
+	VMOVDQU   (CX), Y6
+	VMOVDQU   32(CX), Y7
+	VPCMPEQB  Y6, Y3, Y0
+	VPCMPEQB  Y7, Y3, Y1
+	VPCMPEQB  Y6, Y4, Y8
+	VPCMPEQB  Y7, Y4, Y9
+	VPOR      Y0, Y8, Y0
+	VPOR      Y1, Y9, Y1
+	VPCMPEQB  Y6, Y2, Y8
+	VPCMPEQB  Y7, Y2, Y9
+	VPOR      Y8, Y0, Y8
+	VPOR      Y9, Y1, Y9
+	VPMOVMSKB Y0, BX
+	VPMOVMSKB Y1, SI
 	SHLQ      $0x20, SI
 	ORQ       SI, BX
 	VPMOVMSKB Y8, SI
 	VPMOVMSKB Y9, DI
 	SHLQ      $0x20, DI
 	ORQ       DI, SI
-	VPCMPEQB  Y4, Y3, Y6
-	VPCMPEQB  Y5, Y3, Y7
-	VPMOVMSKB Y6, DI
-	VPMOVMSKB Y7, R8
+	VPCMPEQB  Y6, Y5, Y0
+	VPCMPEQB  Y7, Y5, Y1
+	VPMOVMSKB Y0, DI
+	VPMOVMSKB Y1, R8
 	SHLQ      $0x20, R8
 	ORQ       R8, DI
 	LEAQ      (BX)(BX*1), R8
@@ -349,8 +349,8 @@ chunk:
 	JNZ       general
 
 	// No quote, CRLF or blank line: write End over each separator.
-	VPOR    Y8, Y4, Y8
-	VPOR    Y9, Y5, Y9
+	VPOR    Y8, Y6, Y8
+	VPOR    Y9, Y7, Y9
 	VMOVDQU Y8, (AX)
 	VMOVDQU Y9, 32(AX)
 	MOVQ    BX, DI
@@ -389,10 +389,10 @@ plain_row:
 
 general:
 	// A carry-less multiply by all ones marks from each opening quote up to its closing one.
-	VMOVQ      DI, X6
-	VPCMPEQB   X6, X6, X7
-	VPCLMULQDQ $0x00, X7, X6, X6
-	VMOVQ      X6, R8
+	VMOVQ      DI, X0
+	VPCMPEQB   X0, X0, X1
+	VPCLMULQDQ $0x00, X1, X0, X0
+	VMOVQ      X0, R8
 	XORQ       32(SP), R8
 	ANDNQ      BX, R8, BX
 	ANDNQ      SI, R8, SI
@@ -448,92 +448,92 @@ general:
 	ORQ          DI, R8
 	NOTQ         R8
 	ORQ          R9, R8
-	VMOVQ        SI, X6
-	VPBROADCASTQ X6, Y6
-	VPSHUFB      spread<>+0(SB), Y6, Y7
-	VPAND        selects<>+0(SB), Y7, Y7
-	VPCMPEQB     selects<>+0(SB), Y7, Y7
-	VPSHUFB      spread<>+32(SB), Y6, Y6
-	VPAND        selects<>+0(SB), Y6, Y6
-	VPCMPEQB     selects<>+0(SB), Y6, Y6
-	VPOR         Y4, Y7, Y4
-	VPOR         Y5, Y6, Y5
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPSHUFB      spread<>+0(SB), Y0, Y1
+	VPAND        selects<>+0(SB), Y1, Y1
+	VPCMPEQB     selects<>+0(SB), Y1, Y1
+	VPSHUFB      spread<>+32(SB), Y0, Y0
+	VPAND        selects<>+0(SB), Y0, Y0
+	VPCMPEQB     selects<>+0(SB), Y0, Y0
+	VPOR         Y6, Y1, Y6
+	VPOR         Y7, Y0, Y7
 	TESTQ        R11, R11
 	JZ           squeeze
 	ORQ          R11, R8
-	VMOVQ        R11, X6
-	VPBROADCASTQ X6, Y6
-	VPSHUFB      spread<>+0(SB), Y6, Y7
-	VPAND        selects<>+0(SB), Y7, Y7
-	VPCMPEQB     selects<>+0(SB), Y7, Y7
-	VPSHUFB      spread<>+32(SB), Y6, Y6
-	VPAND        selects<>+0(SB), Y6, Y6
-	VPCMPEQB     selects<>+0(SB), Y6, Y6
-	VPADDB       Y7, Y7, Y7
-	VPADDB       Y6, Y6, Y6
-	VPOR         Y4, Y7, Y4
-	VPOR         Y5, Y6, Y5
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	VPSHUFB      spread<>+0(SB), Y0, Y1
+	VPAND        selects<>+0(SB), Y1, Y1
+	VPCMPEQB     selects<>+0(SB), Y1, Y1
+	VPSHUFB      spread<>+32(SB), Y0, Y0
+	VPAND        selects<>+0(SB), Y0, Y0
+	VPCMPEQB     selects<>+0(SB), Y0, Y0
+	VPADDB       Y1, Y1, Y1
+	VPADDB       Y0, Y0, Y0
+	VPOR         Y6, Y1, Y6
+	VPOR         Y7, Y0, Y7
 
 squeeze:
-	VMOVDQU Y4, 88(SP)
-	VMOVDQU Y5, 120(SP)
+	VMOVDQU Y6, 88(SP)
+	VMOVDQU Y7, 120(SP)
 	MOVQ    AX, DI
 	MOVQ    R8, R9
 	LEAQ    squeeze<>+0(SB), R10
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   88(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   88(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   96(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   96(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   104(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   104(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   112(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   112(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   120(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   120(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   128(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   128(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   136(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   136(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 	MOVBLZX R9, R11
 	SHRQ    $0x08, R9
-	VMOVQ   144(SP), X4
-	VPSHUFB (R10)(R11*8), X4, X4
-	VMOVQ   X4, (DI)
+	VMOVQ   144(SP), X0
+	VPSHUFB (R10)(R11*8), X0, X0
+	VMOVQ   X0, (DI)
 	POPCNTL R11, R11
 	ADDQ    R11, DI
 
@@ -570,13 +570,15 @@ general_row:
 done:
 	MOVQ ends+32(FP), AX
 	SUBQ AX, DX
-	MOVQ DX, ret+48(FP)
+	MOVQ DX, filled+48(FP)
+	MOVQ $0x00000001, AX
+	MOVQ AX, unchecked+56(FP)
 	VZEROUPPER
 	RET
 
-// func scanAVX512(dst *byte, src *byte, size int, delimiter uint64, ends *[3]int32, room int) int
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, BMI, CMOV, PCLMULQDQ, POPCNT
-TEXT ·scanAVX512(SB), NOSPLIT, $88-56
+// func scanAVX512(dst *byte, src *byte, size int, delimiter uint64, ends *[3]int32, room int) (filled int, unchecked uint64)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VBMI2, BMI, CMOV, PCLMULQDQ, POPCNT
+TEXT ·scanAVX512(SB), NOSPLIT, $88-64
 	MOVQ         $0x00000000, 16(SP)
 	MOVQ         $0x00000000, 24(SP)
 	MOVQ         $0x00000000, 32(SP)
@@ -597,39 +599,82 @@ TEXT ·scanAVX512(SB), NOSPLIT, $88-56
 	ADDQ         DX, BX
 	MOVQ         BX, 56(SP)
 	MOVQ         delimiter+24(FP), BX
-	VPBROADCASTB BX, Z0
+	MOVQ         $0x00000060, SI
+	VPBROADCASTB SI, Z2
+	MOVQ         $0x00000070, SI
+	VPBROADCASTB SI, Z3
+	MOVQ         $0x00000080, SI
+	VPBROADCASTB SI, Z4
+	MOVQ         $0x00000000, SI
+	VPBROADCASTB SI, Z5
+	MOVQ         $0x00000000, SI
+	VPBROADCASTB SI, Z6
+	MOVQ         $0x0202020202020202, SI
+	VPBROADCASTQ SI, Z7
+	MOVQ         $0x6119010580808080, SI
+	MOVQ         $0x000000aa, DI
+	KMOVQ        DI, K1
+	VPBROADCASTQ SI, K1, Z7
+	MOVQ         $0xe3e3e3a3838387cf, SI
+	VPBROADCASTQ SI, Z8
+	MOVQ         $0xe3e3f3e3e3e3e3e3, SI
+	MOVQ         $0x000000aa, DI
+	KMOVQ        DI, K1
+	VPBROADCASTQ SI, K1, Z8
+	MOVQ         $0x0101010101010101, SI
+	VPBROADCASTQ SI, Z9
+	MOVQ         $0x01010101b6b6aece, SI
+	MOVQ         $0x000000aa, DI
+	KMOVQ        DI, K1
+	VPBROADCASTQ SI, K1, Z9
+	VPBROADCASTB BX, Z10
 	MOVQ         $0x0000000a, BX
-	VPBROADCASTB BX, Z1
+	VPBROADCASTB BX, Z11
 	MOVQ         $0x0000000d, BX
-	VPBROADCASTB BX, Z2
+	VPBROADCASTB BX, Z12
 	MOVQ         $0x00000022, BX
-	VPBROADCASTB BX, Z3
+	VPBROADCASTB BX, Z13
 	MOVQ         $0x000000ff, BX
-	VPBROADCASTB BX, Z4
+	VPBROADCASTB BX, Z14
 	MOVQ         $0x000000fe, BX
-	VPBROADCASTB BX, Z5
+	VPBROADCASTB BX, Z15
 
 chunk:
-	VMOVDQU64 (CX), Z6
-	VPCMPEQB  Z6, Z1, K1
-	VPCMPEQB  Z6, Z2, K2
-	KORQ      K2, K1, K1
-	VPCMPEQB  Z6, Z0, K2
-	KORQ      K1, K2, K2
-	KMOVQ     K1, BX
-	KMOVQ     K2, SI
-	VPCMPEQB  Z6, Z3, K1
-	KMOVQ     K1, DI
-	LEAQ      (BX)(BX*1), R8
-	ORQ       (SP), R8
-	ANDQ      BX, R8
-	ORQ       DI, R8
-	ORQ       40(SP), R8
-	JNZ       general
+	VMOVDQU64  (CX), Z16
+	VALIGNQ    $0x06, Z5, Z16, Z0
+	VMOVDQA64  Z16, Z5
+	VPALIGNR   $0x0f, Z0, Z16, Z17
+	VPSRLW     $0x04, Z17, Z1
+	VPSRLW     $0x04, Z16, Z18
+	VPERMB     Z7, Z1, Z1
+	VPERMB     Z8, Z17, Z17
+	VPERMB     Z9, Z18, Z18
+	VPTERNLOGQ $0x80, Z1, Z18, Z17
+	VPALIGNR   $0x0e, Z0, Z16, Z1
+	VPALIGNR   $0x0d, Z0, Z16, Z0
+	VPSUBUSB   Z2, Z1, Z1
+	VPSUBUSB   Z3, Z0, Z0
+	VPTERNLOGQ $0xa8, Z4, Z0, Z1
+	VPTERNLOGQ $0xf6, Z1, Z17, Z6
+	VPCMPEQB   Z16, Z11, K1
+	VPCMPEQB   Z16, Z12, K2
+	KORQ       K2, K1, K1
+	VPCMPEQB   Z16, Z10, K2
+	KORQ       K1, K2, K2
+	KMOVQ      K1, BX
+	KMOVQ      K2, SI
+	VPCMPEQB   Z16, Z13, K1
+	KMOVQ      K1, DI
+	LEAQ       (BX)(BX*1), R8
+	ORQ        (SP), R8
+	ANDQ       BX, R8
+	ORQ        DI, R8
+	ORQ        40(SP), R8
+	JNZ        general
 
 	// No quote, CRLF or blank line: write End over each separator.
-	VMOVDQU8  Z4, K2, Z6
-	VMOVDQU64 Z6, (AX)
+	VMOVDQU8  Z14, K2, Z16
+	VMOVDQU64 Z16, (AX)
 	MOVQ      BX, DI
 	SHRQ      $0x3f, DI
 	MOVQ      DI, (SP)
@@ -666,10 +711,10 @@ plain_row:
 
 general:
 	// A carry-less multiply by all ones marks from each opening quote up to its closing one.
-	VMOVQ      DI, X7
-	VPCMPEQB   X7, X7, X8
-	VPCLMULQDQ $0x00, X8, X7, X7
-	VMOVQ      X7, R8
+	VMOVQ      DI, X0
+	VPCMPEQB   X0, X0, X1
+	VPCLMULQDQ $0x00, X1, X0, X0
+	VMOVQ      X0, R8
 	XORQ       32(SP), R8
 	ANDNQ      BX, R8, BX
 	ANDNQ      SI, R8, SI
@@ -726,17 +771,17 @@ general:
 	NOTQ     R8
 	ORQ      R9, R8
 	KMOVQ    SI, K1
-	VMOVDQU8 Z4, K1, Z6
+	VMOVDQU8 Z14, K1, Z16
 	TESTQ    R11, R11
 	JZ       squeeze
 	ORQ      R11, R8
 	KMOVQ    R11, K1
-	VMOVDQU8 Z5, K1, Z6
+	VMOVDQU8 Z15, K1, Z16
 
 squeeze:
 	KMOVQ       R8, K1
-	VPCOMPRESSB Z6, K1, Z6
-	VMOVDQU64   Z6, (AX)
+	VPCOMPRESSB Z16, K1, Z16
+	VMOVDQU64   Z16, (AX)
 
 general_row:
 	BLSMSKQ BX, DI
@@ -769,8 +814,11 @@ general_row:
 	JCS     chunk
 
 done:
-	MOVQ ends+32(FP), AX
-	SUBQ AX, DX
-	MOVQ DX, ret+48(FP)
+	MOVQ     ends+32(FP), AX
+	SUBQ     AX, DX
+	MOVQ     DX, filled+48(FP)
+	VPTESTMB Z6, Z6, K1
+	KMOVQ    K1, AX
+	MOVQ     AX, unchecked+56(FP)
 	VZEROUPPER
 	RET

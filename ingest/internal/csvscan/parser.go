@@ -10,6 +10,7 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/row"
 )
 
 //go:generate go run -C ../../../internal/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s
@@ -21,6 +22,8 @@ type parser struct {
 	kernel
 	// suspect holds the bytes that a second header can start with.
 	suspect [256]bool
+	// unchecked says that some of the last Parse's text may not be UTF-8.
+	unchecked bool
 }
 
 // New returns a parser for one goroutine.
@@ -36,7 +39,10 @@ func (p *parser) mayBeHeader(r []byte) bool {
 	return p.IsHeader(r) || bytes.HasPrefix(r, []byte(byteOrderMark))
 }
 
+func (p *parser) Checked() bool { return !p.unchecked }
+
 func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	p.unchecked = false
 	if len(b.Offsets) == 0 {
 		b.Reset()
 	}
@@ -62,6 +68,7 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		if n == 0 {
 			return pos, text.Shift(err, pos)
 		}
+		p.unchecked = p.unchecked || !row.Valid(src[pos:pos+n])
 		if pos += n; len(b.Marks) < len(b.Offsets) {
 			b.Marks = append(b.Marks, int32(pos))
 		} else if b.Len() == 0 {

@@ -149,6 +149,22 @@ func TestCellThatHoldsATableIsOneCell(t *testing.T) {
 	}
 }
 
+func TestEveryKernelTakesOnlyUTF8(t *testing.T) {
+	edges := []byte{'a', 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC0, 0xC1, 0xC2, 0xDF, 0xE0, 0xE1, 0xED, 0xEF, 0xF0, 0xF1, 0xF4, 0xF5, 0xFE, 0xFF}
+	followers := []byte{'a', 0x80, 0xBF, 0xC2}
+	for _, kernel := range csvscan.Kernels(text.Layout{Delimiter: ',', Width: 1}) {
+		for i := range len(edges) * len(edges) * len(followers) * len(followers) {
+			src := []byte(strings.Repeat("a", 100) + "\n" + strings.Repeat("b", 100))
+			pair := i / 16
+			copy(src[[]int{0, 14, 61, 62, 63, 96}[pair%6]:], []byte{edges[pair/len(edges)], edges[pair%len(edges)], followers[i/4%4], followers[i%4]})
+			_, err := scantest.Rows(t, text.Stream(text.Input{NewParser: kernel, BlockSize: 256}, strings.NewReader(string(src))), 1)
+			if (err == nil) != utf8.Valid(src) {
+				t.Fatalf("%q: %v", src, err)
+			}
+		}
+	}
+}
+
 func FuzzScanner(f *testing.F) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for i := range uint8(20) {

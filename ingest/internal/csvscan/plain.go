@@ -12,6 +12,7 @@ import (
 // scanPlain is the portable twin of the vector kernels for lines without quotes.
 // It searches with package bytes, which has assembly for every platform.
 func (p *parser) scanPlain(b *feed.Block, src []byte, pos int) int {
+	p.unchecked = true
 	// Looking only a little way ahead bounds what a stop wastes.
 	for window := 1 << 10; ; window = min(4*window, 16<<10) {
 		text := src[pos:min(pos+window, len(src))]

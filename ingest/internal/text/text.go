@@ -32,6 +32,12 @@ type Cutter interface {
 	Cut(src []byte) int
 }
 
+// Checker is a Parser that may know that all the text which its last Parse used
+// is UTF-8, which saves a pass over it.
+type Checker interface {
+	Checked() bool
+}
+
 // SyntaxError is a fault at an offset in the text given to Parse.
 type SyntaxError struct {
 	Offset int
@@ -111,6 +117,9 @@ func parse(p Parser, b *feed.Block, src []byte, last bool) (int, error) {
 	b.Reset()
 	n, err := p.Parse(b, src, last)
 	checked := src[:n]
+	if c, ok := p.(Checker); ok && err == nil && c.Checked() {
+		checked = nil
+	}
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		// A wrong encoding can also garble the faulty line.
 		line, _, _ := bytes.Cut(src[syntax.Offset:], []byte{'\n'})
