@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,7 +36,10 @@ func (j *job) bind(cmd *cobra.Command, run func() error, operands ...string) {
 		return err
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
-		defer tuneHeap(j.options.Memory)()
+		if j.options.Memory > 0 && os.Getenv("GOMEMLIMIT") == "" {
+			// The engine's tables are off the Go heap, and take the rest.
+			debug.SetMemoryLimit(j.options.Memory / 2)
+		}
 		j.progress = screen.NewProgress(screen.New(cmd.ErrOrStderr()), time.Now)
 		defer j.progress.Clear()
 		if !j.quiet {
