@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/database/sqlite"
 	"github.com/keydiff/keydiff/internal/database/reading"
+	"github.com/keydiff/keydiff/internal/database/sqlite"
 )
 
 // Options has the fields Query, SinceColumn and Overlap, which are as the

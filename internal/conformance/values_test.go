@@ -159,6 +159,13 @@ func untypedColumns(j *job) {
 	j.expect("SELECT * FROM t", "1,2.5,1", "01,x,2")
 }
 
+func sqliteIndexes(j *job) {
+	j.sql("CREATE TABLE t (id TEXT)", "CREATE INDEX useless ON t (id COLLATE NOCASE)", "CREATE TABLE u (id TEXT COLLATE NOCASE UNIQUE)")
+	j.sync(0, "id\na\n", "-k", "id")
+	j.run(0, "sync", "dump.csv", "-k", "id", "--state", "u", "--to", j.table("u"))
+	j.expect("SELECT tbl_name FROM sqlite_schema WHERE name LIKE 'keydiff%'", "t")
+}
+
 func collationMerges(j *job) {
 	if j.db.Scheme == "postgres" {
 		j.sql("CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")

@@ -32,7 +32,7 @@ func columnOf(name, declared string) database.Column {
 	case has("CHAR", "CLOB", "TEXT"), declared == "":
 	case has("BLOB"):
 		c.Type = arrow.BinaryTypes.Binary
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite looks for just these letters
 		c.Type, c.Adapt = arrow.PrimitiveTypes.Float64, asReal
 	case has("BOOL"):
 		c.Type, c.Bit = arrow.FixedWidthTypes.Boolean, true
@@ -132,8 +132,15 @@ func (c *conn) Inspect(ctx context.Context, table string) (*writing.Table, error
 	} else if len(all) == 0 {
 		return nil, err
 	}
-	indexes, err := database.All(ctx, c, `SELECT l.name, l."unique", i.name FROM pragma_index_list(`+name+`) l, pragma_index_info(l.name) i
-		WHERE NOT l.partial ORDER BY l.seq, i.seqno`)
+	indexes, err := database.All(ctx, c, `SELECT l.name, l."unique", i.name, i.coll FROM pragma_index_list(`+name+`) l, pragma_index_xinfo(l.name) i
+		WHERE i.key AND NOT l.partial ORDER BY l.seq, i.seqno`)
+	for _, part := range indexes {
+		// No comparison that equal makes can use an index in a third collation.
+		_, own, _, _, _, _ := c.db.TableColumnMetadata("", database.Disclose(table), part[2])
+		if !strings.EqualFold(part[3], "BINARY") && !strings.EqualFold(part[3], own) {
+			part[2] = ""
+		}
+	}
 	t := &writing.Table{Indexes: writing.IndexesOf(indexes)}
 	for _, a := range all {
 		column := columnOf(a[0], a[1])
