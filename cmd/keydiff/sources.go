@@ -79,7 +79,12 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 
 func manifestOf(stateFolder string) string { return filepath.Join(stateFolder, "manifest.json") }
 
+// isStateFolder tells a hash list from a folder of part files, which may have an
+// exporter's manifest.json too.
 func isStateFolder(spec string) bool {
-	_, err := os.Stat(manifestOf(spec))
-	return err == nil
+	if _, err := os.Stat(manifestOf(spec)); err != nil {
+		return false
+	}
+	entries, _ := os.ReadDir(spec) // opening the source reports an error
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == "lock" || filepath.Ext(e.Name()) == ".kd" })
 }
