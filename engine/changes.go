@@ -28,11 +28,13 @@ type Changes struct {
 	list    *openList
 	ledger  *ledger
 	settled int64
-	// The first read keys have been handed out by Batches, and whole of them are
-	// not respellings.
-	read, whole int64
-	iterated    bool
-	applied     bool
+	// The latest call of Batches has handed out the first read keys, of which the
+	// first committed are committed.
+	read, committed int64
+	// staged keys have been handed out or written, and not yet committed.
+	staged   int64
+	iterated bool
+	applied  bool
 }
 
 // Summary returns the counts so far.
@@ -118,6 +120,8 @@ func (c *Changes) handOut(ctx context.Context) iter.Seq2[*parcel, error] {
 		size, recording := int64(streamSize), c.ledger != nil && !c.applied
 		if recording {
 			size, c.iterated = 8*mib, true // each batch costs a sync
+			c.read, c.staged = c.committed, 0
+			c.ledger.forget()
 		}
 		position := int64(0)
 		for p, err := range c.packer(size).parcels(ctx) {
@@ -126,7 +130,7 @@ func (c *Changes) handOut(ctx context.Context) iter.Seq2[*parcel, error] {
 					if err = c.ledger.note(ctx, p.keys); err == nil {
 						err = c.ledger.mark(ctx)
 					}
-					c.read, c.whole = position, c.whole+int64(p.whole)
+					c.read, c.staged = position, c.staged+int64(p.whole)
 				}
 			}
 			if !yield(p, err) || err != nil {
@@ -136,10 +140,10 @@ func (c *Changes) handOut(ctx context.Context) iter.Seq2[*parcel, error] {
 	}
 }
 
-// Commit advances the list past every batch that Batches has yielded, or past
-// all the changes if Batches was never called. Call it once they are safe in
-// their destination: at the end, or after each batch. It does nothing in a DryRun
-// or after Apply.
+// Commit advances the list past the batches that the latest call of Batches has
+// yielded, or past all the changes if there was none. Call it once they are safe
+// in their destination: at the end, or after each batch. It does nothing in a
+// DryRun or after Apply.
 func (c *Changes) Commit(ctx context.Context) error {
 	switch {
 	case c.run == nil:
@@ -159,16 +163,18 @@ func (c *Changes) Commit(ctx context.Context) error {
 	if err := c.ledger.confirm(ctx); err != nil {
 		return err
 	}
-	c.delivered(c.whole - c.summary.Delivered)
+	c.committed = c.read
+	c.countStaged()
 	return c.ledger.finish(ctx, c.summary)
 }
 
-func (c *Changes) delivered(keys int64) {
-	c.summary.Delivered += keys
-	c.summary.Remaining -= keys
-	if keys > 0 {
+func (c *Changes) countStaged() {
+	c.summary.Delivered += c.staged
+	c.summary.Remaining -= c.staged
+	if c.staged > 0 {
 		c.summary.Batches++
 	}
+	c.staged = 0
 }
 
 // Apply delivers the changes to a target, and advances their list, if any, as
@@ -196,9 +202,6 @@ func (c *Changes) Apply(ctx context.Context, target Target) error {
 		if err != nil || c.ledger == nil {
 			return err
 		}
-	}
-	if c.iterated { // what was only read must not be confirmed with the first batch
-		c.ledger.unconfirmed = c.list.JournalSize()
 	}
 	return c.deliver(ctx, target, info)
 }

@@ -33,9 +33,7 @@ type delivery struct {
 	atomic bool
 	meter  *meter
 
-	batches int64
-	// staged keys have been written and not yet committed.
-	staged     int64
+	batches    int64
 	rejections RejectedError
 	// held keys kept a spelling that the target would not delete, so their rows
 	// must not be written beside it.
@@ -43,7 +41,9 @@ type delivery struct {
 }
 
 func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) error {
-	c.applied = c.list != nil
+	c.applied, c.staged = c.list != nil, 0
+	c.ledger.forget()
+	unbound := c.ledger != nil && c.ledger.settings.Target == ""
 	if c.ledger != nil {
 		c.ledger.settings.Target = info.ID
 	}
@@ -54,14 +54,17 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 		return d.sendAll(ctx)
 	})
 	c.summary.Rejected = d.rejections.Count
-	// A run that committed nothing has nothing to add to its marks.
-	if err == nil || errors.Is(err, ErrStopped) || d.batches > 0 && !d.atomic {
-		if saveErr := c.ledger.finish(ctx, c.summary); saveErr != nil && !errors.Is(err, saveErr) {
-			if errors.Is(err, ErrStopped) {
-				return saveErr
-			}
-			return errors.Join(err, saveErr)
-		}
+	var saveErr error
+	switch _, readable := target.(ReadableTarget); {
+	case err == nil || errors.Is(err, ErrStopped) || d.batches > 0 && !d.atomic:
+		saveErr = c.ledger.finish(ctx, c.summary)
+	case unbound && !readable:
+		saveErr = c.ledger.unbind(ctx)
+	}
+	if saveErr != nil && errors.Is(err, ErrStopped) {
+		err = saveErr
+	} else if saveErr != nil && !errors.Is(err, saveErr) {
+		err = errors.Join(err, saveErr)
 	}
 	if d.rejections.Count > 0 {
 		return errors.Join(err, &d.rejections)
@@ -108,12 +111,11 @@ func (d *delivery) sendAll(ctx context.Context) error {
 	if err := d.target.Commit(ctx); err != nil {
 		return err
 	}
-	return errors.Join(stopped, d.committed(ctx))
+	return errors.Join(stopped, d.confirm(ctx))
 }
 
-func (d *delivery) committed(ctx context.Context) error {
-	d.delivered(d.staged)
-	d.staged = 0
+func (d *delivery) confirm(ctx context.Context) error {
+	d.countStaged()
 	return d.ledger.confirm(ctx)
 }
 
@@ -140,7 +142,7 @@ func (d *delivery) send(ctx context.Context, p *parcel) error {
 	if err := d.reject(p, rejections); err != nil || d.atomic {
 		return err
 	}
-	return d.committed(ctx)
+	return d.confirm(ctx)
 }
 
 func (d *delivery) write(ctx context.Context, b *Batch) ([]Rejection, error) {

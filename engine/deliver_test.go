@@ -79,6 +79,7 @@ func TestOnlyCommitAdvancesTheList(t *testing.T) {
 	equal(t, "keys in doubt after reading", s.status(t).InDoubt, 4)
 
 	outdated, changes := compare(list), compare(list)
+	lines(t, changes) // a look at all of them first commits none
 	for _, err := range changes.Batches(t.Context()) {
 		must(t, errors.Join(err, changes.Commit(t.Context())))
 		break

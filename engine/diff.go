@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 )
 
@@ -13,6 +15,9 @@ import (
 // its own key, columns and rules, which the other side must suit. Of the guards
 // only ExpectRows applies.
 func Diff(ctx context.Context, before, after Source, o Options) (*Changes, error) {
+	if _, again := before.(feed.Source); !again && reflect.TypeOf(before).Kind() == reflect.Pointer && before == after {
+		return nil, errors.New("one reader cannot be both sides, since it can be read only once")
+	}
 	r, err := newRun(o)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ var (
 	ErrNoList = errors.New("no hash list")
 	// ErrNoKey means that neither the options nor the list name a key.
 	ErrNoKey = errors.New("no key columns; name them with --key")
+	// ErrKeyTooLarge means that the rows of one key do not fit Options.Memory.
+	ErrKeyTooLarge = errors.New("a key's rows are delivered together; pass a larger --memory")
 	// ErrSourceChanged means that a source changed while it was being read.
 	ErrSourceChanged = feed.ErrChanged
 )

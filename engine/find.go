@@ -39,6 +39,9 @@ func (c *Changes) count(ctx context.Context, sides *comparison) error {
 	if d, ok := sides.new.(*dump); ok {
 		s.Rows, s.Skipped, s.Filtered = d.rows, d.skipped, d.filtered
 	}
+	if _, list := sides.old.(*openList); list && c.newRows != nil && 20*s.Changed > s.Unchanged {
+		s.ComparedAsText = c.newRows.Untyped()
+	}
 	c.settled, c.log = t.settled, sides.changes
 	return nil
 }

@@ -162,3 +162,10 @@ func FuzzListReader(f *testing.F) {
 		}
 	})
 }
+
+func TestAnotherProgramsManifestIsNeverReplaced(t *testing.T) {
+	s := stateOf(map[string]string{"manifest.json": `{"name": "an app"}`})
+	if _, err := engine.OpenFolder(s.Folder, engine.Options{Overwrite: true}); err == nil || !strings.Contains(err.Error(), "not keydiff's") {
+		t.Fatalf("got %v", err)
+	}
+}

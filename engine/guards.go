@@ -116,7 +116,8 @@ func (g guards) check(o Options) error {
 func checkTarget(stored *settings, target Target, info TargetInfo, o Options) (rebuild bool, err error) {
 	_, readable := target.(ReadableTarget)
 	foreign := stored != nil && stored.Target != "" && stored.Target != info.ID
-	unknown := stored == nil && info.Contents == Occupied
+	// A list whose only run failed at once knows no more than none.
+	unknown := (stored == nil || stored.Target == "" && len(stored.Runs) == 0) && info.Contents == Occupied
 	switch {
 	case (o.Rebuild || info.Digests) && !readable:
 		return false, fmt.Errorf("a list cannot be built from %s, which cannot be read", info.ID)

@@ -93,3 +93,14 @@ func TestAcceptSchemaDeliversEveryKeyAgain(t *testing.T) {
 }
 
 func first[T any](v T, _ error) T { return v }
+
+func TestFirstTargetThatCommitsNothingDoesNotKeepTheList(t *testing.T) {
+	s, mistyped, dump := newState(), newSink(), numbered(1, 3, "a")
+	mistyped.info.ID, mistyped.step = "mistyped", func() error { return errors.New("not found") }
+	if _, err := s.sync(t, dump, mistyped, engine.Options{BatchSize: 1}); err == nil {
+		t.Fatal("the run did not fail")
+	}
+	to := readableSink{newSink()}
+	to.rows = dump.byKey()
+	equal(t, "a table that has the rows", s.mustSync(t, dump, to, engine.Options{}), counts{3: 3})
+}

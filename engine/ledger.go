@@ -31,6 +31,7 @@ type ledger struct {
 	noted, rejected store.Frame
 	// unconfirmed is where the frames start that the next confirm covers.
 	unconfirmed int64
+	marked      bool
 	// err is the first failure, after which the store must not be touched.
 	err error
 }
@@ -101,12 +102,29 @@ func (l *ledger) mark(ctx context.Context) error {
 	if l == nil {
 		return nil
 	}
+	l.marked = true
 	return l.step(ctx, func() error {
 		if err := l.list.Append(&l.noted); err != nil {
 			return err
 		}
 		return l.list.Save(l.settings)
 	})
+}
+
+// forget leaves the keys that are marked now out of the next confirm.
+func (l *ledger) forget() {
+	if l != nil {
+		l.unconfirmed = l.list.JournalSize()
+	}
+}
+
+// unbind frees a list from a first target that committed nothing, such as a
+// mistyped command. What was marked stays in doubt.
+func (l *ledger) unbind(ctx context.Context) error {
+	if l.settings.Target = ""; !l.marked {
+		return nil
+	}
+	return l.step(ctx, func() error { return l.list.Save(l.settings) })
 }
 
 // confirm gives the marked keys their new digests. That becomes durable with the

@@ -104,7 +104,7 @@ func (r *keyReader) next(p *parcel) (k parcelKey, err error) {
 		}
 		if most := r.log.run.budget.key; p.size-start > most {
 			key, _ := spellings.Cut(r.log.keyWidth)
-			return k, fmt.Errorf("the rows of key %v are delivered together, and take over %s; pass a larger --memory", key, size(most))
+			return k, fmt.Errorf("the rows of key %v take over %s, and %w", key, size(most), ErrKeyTooLarge)
 		}
 		if r.more = r.Next(); !r.more {
 			break

@@ -24,6 +24,11 @@ type Summary struct {
 	ColumnsAdded   []string `json:"columns_added"`
 	ColumnsRemoved []string `json:"columns_removed"`
 
+	// ComparedAsText, when many keys have changed, names the columns that the
+	// source has typed and a list has as text. Their values may only be spelt
+	// otherwise, since a list's digests cannot be read as a type afterwards.
+	ComparedAsText []string `json:"compared_as_text,omitempty"`
+
 	// Delivered keys were committed, in Batches batches. Remaining keys, which
 	// include the Rejected ones, are left for the next run.
 	Delivered int64 `json:"delivered"`

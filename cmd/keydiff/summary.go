@@ -66,6 +66,10 @@ func showCounts(s *screen.Screen, sum engine.Summary) {
 	if len(sum.ColumnsRemoved) > 0 {
 		s.Wrap("", screen.Red.Of("columns removed: "), screen.Plain.Of(strings.Join(sum.ColumnsRemoved, ", ")))
 	}
+	if len(sum.ComparedAsText) > 0 {
+		s.Wrap("", screen.Yellow.Of("typed here, but text in the hash list: "), screen.Plain.Of(strings.Join(sum.ComparedAsText, ", ")+
+			". A value that is only spelt otherwise counts as a change; a list made from this source, or with --type, compares by value."))
+	}
 }
 
 func describeRows(sum engine.Summary) string {

@@ -152,6 +152,16 @@ func (b *Binding) Rewrites(columns []int) bool {
 	return b.HasRules() || slices.ContainsFunc(columns, func(c int) bool { return b.normalizer(c) != nil })
 }
 
+// Untyped returns the names of the typed columns that are compared as text.
+func (b *Binding) Untyped() (columns []string) {
+	for _, c := range b.Compared {
+		if f := b.Schema.Field(c); b.Types[c].Kind == value.Text && value.KindOf(f) != value.Text {
+			columns = append(columns, f.Name)
+		}
+	}
+	return columns
+}
+
 // MergesKeys reports whether keys that the source tells apart may be one key.
 func (b *Binding) MergesKeys() bool {
 	return slices.ContainsFunc(b.Keys, func(c int) bool {

@@ -60,6 +60,9 @@ func (s *Store) open() error {
 		return err
 	}
 	if s.manifest, err = decodeManifest(text); err != nil || !s.Exists() {
+		if newest, _ := s.newestGeneration(); newest == 0 && err != nil && !errors.Is(err, ErrNewer) {
+			return ErrForeign
+		}
 		return err
 	}
 	if s.base, err = s.openFile(baseName(s.Generation), s.Base); err != nil {
