@@ -48,7 +48,7 @@ func TestAColumnarFileCutAnywhereIsAnError(t *testing.T) {
 				t.Fatalf("%s cut to %d bytes: %v", name, size, err)
 			}
 		}
-		for size := 0; name != "a.parquet" && size <= len(content); size++ {
+		for size := 0; name == "a.arrows" && size <= len(content); size++ {
 			src, err := ipcscan.Open("pipe", bytes.NewReader(content[:size]))
 			if err == nil {
 				_, err = columnarRows(t, src)

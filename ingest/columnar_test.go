@@ -121,7 +121,11 @@ func writeChanges(t *testing.T, path string, schema *arrow.Schema, rows []row.Ro
 	if _, err := target.Open(t.Context(), layout); err != nil {
 		return err
 	}
-	if _, err := target.Write(t.Context(), &engine.Batch{Layout: layout, Changes: []engine.Change{{Op: engine.Added, Rows: rows}}}); err != nil {
+	batch := &engine.Batch{Layout: layout}
+	if len(rows) > 0 {
+		batch.Changes = []engine.Change{{Op: engine.Added, Rows: rows}}
+	}
+	if _, err := target.Write(t.Context(), batch); err != nil {
 		return err
 	}
 	return target.Commit(t.Context())

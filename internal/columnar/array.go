@@ -24,8 +24,11 @@ func buffer(data arrow.ArrayData, i int) []byte {
 
 // values returns a buffer of fixed-width values, from the array's first on.
 func values[T any](data arrow.ArrayData, i int) []T {
-	raw := buffer(data, i)
-	all := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(*new(T))))
+	raw, size := buffer(data, i), int(unsafe.Sizeof(*new(T)))
+	if len(raw) < size {
+		return nil
+	}
+	all := unsafe.Slice((*T)(unsafe.Pointer(&raw[0])), len(raw)/size)
 	return all[min(data.Offset(), len(all)):]
 }
 

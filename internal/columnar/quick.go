@@ -49,17 +49,17 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 		}
 		padded := (n + 3) &^ 3
 		text, spans := c.slots(2 * padded)
-		words := (*uint64)(unsafe.Pointer(&src[0]))
+		words := unsafe.Pointer(&src[0])
 		if widen != nil || padded > n {
 			c.wide = slices.Grow(c.wide[:0], padded)[:padded]
 			if clear(c.wide[n:]); widen != nil {
 				widen(c.wide[:n], src)
 			} else {
-				copy(c.wide, unsafe.Slice(words, n))
+				copy(c.wide, unsafe.Slice((*uint64)(words), n))
 			}
-			words = &c.wide[0]
+			words = unsafe.Pointer(&c.wide[0])
 		}
-		all := run(&text[0], (*uint64)(&spans[0]), words, padded)
+		all := run(&text[0], (*uint64)(&spans[0]), (*uint64)(words), padded)
 		if c.Spans = spans[:n]; amend != nil {
 			amend(text, c.Spans)
 		}

@@ -33,8 +33,8 @@ type batches interface {
 	next() (arrow.RecordBatch, error)
 }
 
-// Open reads the schema of a file or a stream. An *os.File in the file format is
-// read through its footer.
+// Open reads the schema of a stream, or of the file format if r is a regular
+// *os.File.
 func Open(name string, r io.Reader) (feed.Source, error) {
 	b, err := open(r)
 	if err != nil {

@@ -2,7 +2,6 @@ package ipcscan
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 
@@ -11,11 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
-// stream reads the stream format, or the one that a file holds before its footer.
+// stream reads the stream format.
 type stream struct {
 	in      *bufio.Reader
 	mem     limited
-	isFile  bool
 	batches *ipc.Reader
 
 	message *ipc.Message
@@ -24,14 +22,9 @@ type stream struct {
 
 func openStream(r io.Reader, mem limited) (_ *stream, err error) {
 	s := &stream{in: bufio.NewReader(r), mem: mem}
-	head, _ := s.in.Peek(len(paddedMagic)) // an error comes again with the next read
-	if bytes.HasPrefix(head, []byte("FEA1")) {
+	head, _ := s.in.Peek(len("FEA1")) // an error comes again with the next read
+	if string(head) == "FEA1" {
 		return nil, errors.New("it is Feather version 1, which is not supported; write it as version 2")
-	}
-	s.isFile = string(head) == paddedMagic
-	for s.isFile && (string(head) == paddedMagic || bytes.Equal(head, make([]byte, len(paddedMagic)))) {
-		_, _ = s.in.Discard(len(head))
-		head, _ = s.in.Peek(len(paddedMagic))
 	}
 	s.batches, err = ipc.NewReaderFromMessageReader(s, ipc.WithAllocator(mem))
 	return s, s.explain(err)
@@ -79,13 +72,11 @@ func (s *stream) next() (arrow.RecordBatch, error) {
 	if err := s.explain(s.batches.Err()); err != nil {
 		return nil, err
 	}
-	rest, err := io.ReadAll(io.LimitReader(s.in, maxMetadataSize))
-	switch {
-	case err != nil:
-	case s.isFile && !bytes.HasSuffix(rest, []byte(magic)):
-		err = errCutOff
-	case !s.isFile && len(rest) > 0:
-		err = errors.New("more data follows its end marker; give each stream as a file of its own")
+	_, err := s.in.ReadByte()
+	if err == nil {
+		return nil, errors.New("more data follows its end marker; give each stream as a file of its own")
+	} else if errors.Is(err, io.EOF) {
+		return nil, nil
 	}
 	return nil, err
 }
