@@ -115,6 +115,9 @@ func (f *explainFlags) run(ctx context.Context, changes *engine.Changes, workers
 		o.To = f.lines
 	}
 	result, err := cells.Explain(ctx, changes, o)
+	if errors.Is(err, engine.ErrKeyTooLarge) && f.report == "" && f.cells == "" {
+		return &explanation{Skipped: err.Error()}, nil // the counts still stand
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,10 @@ type explanation struct {
 	ChangedColumns map[string]int64 `json:"changed_columns,omitzero"`
 	GainedRows     *int64           `json:"keys_gaining_rows,omitempty"`
 	LostRows       *int64           `json:"keys_losing_rows,omitempty"`
-	Causes         []causeJSON      `json:"causes"`
-	Samples        []sampleJSON     `json:"samples"`
+	Causes         []causeJSON      `json:"causes,omitzero"`
+	Samples        []sampleJSON     `json:"samples,omitzero"`
+	// Skipped says why there is nothing else.
+	Skipped string `json:"cells_skipped,omitempty"`
 
 	result *cells.Result
 	// shown holds the samples to print: changed keys, then added, then deleted.

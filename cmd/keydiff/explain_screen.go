@@ -22,6 +22,10 @@ func (e *explanation) show(s *screen.Screen) {
 	if e == nil {
 		return
 	}
+	if e.Skipped != "" {
+		s.Wrap("", screen.Plain.Of("cells are not shown: "+e.Skipped))
+		return
+	}
 	e.showColumns(s)
 	e.showSamples(s)
 	e.showCauses(s)
