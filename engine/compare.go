@@ -18,7 +18,7 @@ type comparison struct {
 	// partial leaves alone the old keys that the new side does not mention.
 	partial bool
 	// same decides on a key that both sides have, and that is not in doubt.
-	same func(old, new *shard.Entry) bool
+	same func(was, now *shard.Entry) bool
 	// respelling is set if a changed key may be spelt otherwise than it was
 	// delivered, and that may matter to the target.
 	respelling bool
@@ -51,7 +51,7 @@ func (t *tally) add(u tally) {
 		t.deletedRows + u.deletedRows, t.newRows + u.newRows, t.respelt + u.respelt}
 }
 
-func sameDigest(old, new *shard.Entry) bool { return old.Sum == new.Sum }
+func sameDigest(was, now *shard.Entry) bool { return was.Sum == now.Sum }
 
 func (c *comparison) compare(ctx context.Context) error {
 	space := c.space(c.budget.spool)

@@ -109,7 +109,7 @@ func (c *claims) claim(ctx context.Context, w feed.Worker) (piece int, ok bool) 
 	}
 	piece, c.next = c.next, c.next+1
 	err := w.Claim(ctx)
-	if c.ended = err != nil; err != io.EOF {
+	if c.ended = err != nil; !errors.Is(err, io.EOF) {
 		c.fail(piece, err)
 	}
 	return piece, err == nil

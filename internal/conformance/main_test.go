@@ -36,7 +36,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestSQLite(t *testing.T) { conform(t, dbtest.SQLite, untypedColumns, sqliteIndexes, sqliteSinceSpellings) }
+func TestSQLite(t *testing.T) {
+	conform(t, dbtest.SQLite, untypedColumns, sqliteIndexes, sqliteSinceSpellings)
+}
 
 func TestPostgres(t *testing.T) {
 	conform(t, dbtest.Postgres, lostCommitReply, serverRestart, postgresTypes, postgresReplicas)

@@ -134,26 +134,26 @@ func (h head) below(other head) int {
 	return int(borrow)
 }
 
-func (c *head) advance() (more bool, err error) {
+func (h *head) advance() (more bool, err error) {
 	switch {
-	case len(c.refs) > 0:
-		c.writer.prefetch(c.refs)
-		c.record, c.refs = c.writer.record(c.refs[0]), c.refs[1:]
-	case len(c.buffered) == 0 && c.unread.Size == 0:
+	case len(h.refs) > 0:
+		h.writer.prefetch(h.refs)
+		h.record, h.refs = h.writer.record(h.refs[0]), h.refs[1:]
+	case len(h.buffered) == 0 && h.unread.Size == 0:
 		return false, nil
 	default:
-		if err := c.fill(headerSize); err != nil {
+		if err := h.fill(headerSize); err != nil {
 			return false, err
 		}
-		size := recordSize(c.buffered)
-		if err := c.fill(size); err != nil {
+		size := recordSize(h.buffered)
+		if err := h.fill(size); err != nil {
 			return false, err
 		}
-		c.record, c.buffered = c.buffered[:size], c.buffered[size:]
-		prefetch.Bytes(c.buffered[:min(size, len(c.buffered))])
+		h.record, h.buffered = h.buffered[:size], h.buffered[size:]
+		prefetch.Bytes(h.buffered[:min(size, len(h.buffered))])
 	}
-	c.key = keyOf(c.record)
-	c.prefix = prefixOf(c.key)
+	h.key = keyOf(h.record)
+	h.prefix = prefixOf(h.key)
 	return true, nil
 }
 

@@ -154,7 +154,7 @@ func readAt(f disk.File, name string, p []byte, at int64) error {
 	switch {
 	case n == len(p):
 		return nil
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return &Damage{name, "is cut off"}
 	}
 	return err
