@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
+	"runtime"
 
 	"github.com/keydiff/keydiff/internal/feed"
 )
@@ -11,10 +13,14 @@ import (
 // segmentBlocks makes the cost of guessing a segment's ends negligible.
 const segmentBlocks = 16
 
+// mostSegments in one claim make a run of reads long enough for the system to
+// read ahead of it, which matters when the file is not cached.
+const mostSegments = 8
+
 // segments scans a file with no worker waiting for another.
 //
 // The file is cut into equal segments, and the first row start in each is
-// guessed. A worker parses from one guess to the next. The first start is known,
+// guessed. A worker parses from one guess to a later one. The first start is known,
 // and a parse from a true start that ends a row exactly at the next guess proves
 // that guess true. So if every segment parses, all guesses were right. If one
 // does not, the file is scanned again as a stream, which finds the real fault
@@ -38,7 +44,7 @@ func (s *segments) segmentSize() int64 { return segmentBlocks * int64(s.in.block
 type segmentWorker struct {
 	*segments
 	parser  Parser
-	claimed int64
+	claimed feed.Span
 	text    []byte
 	block   feed.Block
 }
@@ -47,8 +53,10 @@ func (w *segmentWorker) Claim(context.Context) error {
 	if w.next >= w.info.Size() {
 		return io.EOF
 	}
-	w.claimed = w.next
-	w.next += w.segmentSize()
+	// Claims shrink towards the end, so that the workers finish together.
+	share := (w.info.Size() - w.next) / w.segmentSize() / int64(4*runtime.GOMAXPROCS(0))
+	w.claimed = feed.Span{Start: w.next, End: w.next + min(max(share, 1), mostSegments)*w.segmentSize()}
+	w.next = w.claimed.End
 	return nil
 }
 
@@ -72,19 +80,25 @@ func (w *segmentWorker) guess(at int64) (int64, error) {
 	}
 }
 
+// firstGuess returns the first row start in the segments between two offsets, or -1.
+func (w *segmentWorker) firstGuess(from, to int64) (start int64, err error) {
+	for start = -1; start < 0 && err == nil && from < to; from += w.segmentSize() {
+		start, err = w.guess(from)
+	}
+	return start, err
+}
+
 func (w *segmentWorker) Read(ctx context.Context, emit func(*feed.Block) error) error {
 	if w.parser == nil {
 		w.parser, w.block.Origin = w.in.NewParser(), w.file
 	}
-	pos, err := w.guess(w.claimed)
+	pos, err := w.firstGuess(w.claimed.Start, w.claimed.End)
 	if err != nil || pos < 0 {
 		return err // with no start here, an earlier worker reads on through
 	}
-	end := int64(-1)
-	for at := w.claimed + w.segmentSize(); end < 0; at += w.segmentSize() {
-		if end, err = w.guess(at); err != nil {
-			return err
-		}
+	end, err := w.firstGuess(w.claimed.End, math.MaxInt64)
+	if err != nil {
+		return err
 	}
 
 	for w.text = w.text[:0]; pos < end && ctx.Err() == nil; {
