@@ -162,9 +162,12 @@ func (r *numbers) appendFloat(dst, text []byte) ([]byte, error) {
 	if math.Abs(v) >= 1<<53 && n.point >= len(n.digits) && !bytes.ContainsAny(text, "eE") {
 		// A whole number that no float holds keeps its digits, so that two long
 		// identifiers never become one.
-		r.scratch = strconv.AppendFloat(r.scratch[:0], math.Abs(v), 'f', 0, 64)
-		if len(r.scratch) != n.point || !bytes.Equal(bytes.TrimRight(r.scratch, "0"), n.digits) {
-			return n.appendShort(dst), nil
+		spelt := func(places int) bool {
+			r.scratch = strconv.AppendFloat(r.scratch[:0], math.Abs(v), 'f', places, 64)
+			return len(r.scratch) == n.point && bytes.Equal(bytes.TrimRight(r.scratch, "0"), n.digits)
+		}
+		if !spelt(-1) && !spelt(0) {
+			return n.appendPlain(dst), nil
 		}
 	}
 	if r.narrow && float64(float32(v)) == v {
