@@ -36,7 +36,7 @@ func (p *profiler) start(cmd *cobra.Command) error {
 		file   string
 	}{
 		"cpu":   {profile.CPUProfile, "cpu.pprof"},
-		"mem":   {profile.MemProfileAllocs, "mem.pprof"},
+		"mem":   {allocations, "mem.pprof"},
 		"block": {profile.BlockProfile, "block.pprof"},
 		"mutex": {profile.MutexProfile, "mutex.pprof"},
 		"trace": {profile.TraceProfile, "trace.out"},
@@ -56,6 +56,12 @@ func (p *profiler) start(cmd *cobra.Command) error {
 	}
 	p.running = profile.Start(mode.option, profile.ProfilePath(p.dir), profile.NoShutdownHook, profile.Quiet)
 	return nil
+}
+
+// allocations needs a rate of its own: MemProfileAllocs alone samples nothing.
+func allocations(p *profile.Profile) {
+	profile.MemProfile(p)
+	profile.MemProfileAllocs(p)
 }
 
 func (p *profiler) stop(stderr io.Writer) {
