@@ -12,6 +12,7 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/tempfile"
 )
 
 // headSize is how much is read first, to find the format and the header.
@@ -133,16 +134,11 @@ func (in *input) keep(dir string) error {
 	if in.file != nil {
 		return nil
 	}
-	f, err := os.CreateTemp(dir, "keydiff-")
+	f, err := tempfile.Create(dir)
 	if err != nil {
 		return err
 	}
-	linked := os.Remove(f.Name()) != nil // as on Windows, while it is open
-	in.onClose(func() {
-		if f.Close(); linked {
-			os.Remove(f.Name())
-		}
-	})
+	in.onClose(func() { f.Close() })
 	in.size, err = io.Copy(f, in.rest())
 	in.replace(nil)
 	in.file = f

@@ -14,6 +14,7 @@ import (
 	"github.com/keydiff/keydiff/internal/multi"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/tempfile"
 	"github.com/keydiff/keydiff/internal/value"
 )
 
@@ -44,18 +45,14 @@ type table struct {
 }
 
 func newTable(name, dir string) (*table, error) {
-	f, err := os.CreateTemp(dir, "keydiff-view-")
+	f, err := tempfile.Create(dir)
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(f.Name()) // Windows refuses until the file is closed.
 	return &table{name: name, file: f, spool: bufio.NewWriter(f), byName: map[string]*column{}}, nil
 }
 
-func (t *table) close() {
-	_ = t.file.Close()
-	_ = os.Remove(t.file.Name())
-}
+func (t *table) close() { _ = t.file.Close() }
 
 func (t *table) column(c *cell) (*column, error) {
 	name, number := c.Name, len(t.columns)

@@ -8,12 +8,21 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// Kernel names the code that scans text on this machine: "avx2" or "portable".
+// Kernel names the code that scans text on this machine: "avx512", "avx2" or
+// "portable".
 func Kernel() string {
-	if HasAVX2() {
+	switch {
+	case HasAVX512():
+		return "avx512"
+	case HasAVX2():
 		return "avx2"
 	}
 	return "portable"
+}
+
+// HasAVX512 reports whether the CPU also has all that the wider CSV kernel uses.
+func HasAVX512() bool {
+	return HasAVX2() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
 }
 
 // HasAVX2 reports whether the CPU has all that the assembly kernels use.

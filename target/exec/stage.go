@@ -7,22 +7,21 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/jsonrow"
+	"github.com/keydiff/keydiff/internal/tempfile"
 )
 
 // stage is a private file of JSON Lines that becomes a command's input.
 type stage struct {
 	file *os.File
-	// named is set where an open file cannot be removed, as on Windows.
-	named bool
-	w     *bufio.Writer
+	w    *bufio.Writer
 }
 
 func newStage(dir string) (*stage, error) {
-	f, err := os.CreateTemp(dir, "keydiff-batch-")
+	f, err := tempfile.Create(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &stage{file: f, named: os.Remove(f.Name()) != nil, w: bufio.NewWriterSize(f, 128<<10)}, nil
+	return &stage{file: f, w: bufio.NewWriterSize(f, 128<<10)}, nil
 }
 
 func (s *stage) add(encoder *jsonrow.Encoder, batch *engine.Batch) error {
@@ -61,10 +60,4 @@ func (s *stage) rewind() (*os.File, error) {
 	return s.file, err
 }
 
-func (s *stage) close() error {
-	err := s.file.Close()
-	if s.named && err == nil {
-		return os.Remove(s.file.Name())
-	}
-	return err
-}
+func (s *stage) close() error { return s.file.Close() }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/keydiff/keydiff/internal/tempfile"
 )
 
 // slabSize is that of a huge page.
@@ -75,7 +77,7 @@ func (s *Space) slab(first bool) ([]byte, error) {
 }
 
 func (s *Space) createFile() (*os.File, error) {
-	f, err := createUnnamed(s.dir)
+	f, err := tempfile.Create(s.dir)
 	if err != nil {
 		return nil, s.fault(err)
 	}

@@ -3,7 +3,6 @@
 package spill
 
 import (
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -23,15 +22,3 @@ func mapMemory(size, small int) (whole, usable []byte, err error) {
 
 // unmap can fail only for memory that mapMemory did not return.
 func unmap(whole []byte) { _ = unix.Munmap(whole) }
-
-func createUnnamed(dir string) (*os.File, error) {
-	f, err := os.CreateTemp(dir, "keydiff-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(f.Name()); err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
-}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/row"
 )
@@ -26,7 +24,7 @@ type kernel struct {
 
 func newKernel() kernel {
 	switch {
-	case row.HasAVX2() && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2:
+	case row.HasAVX512():
 		return kernel{scan: scanAVX512}
 	case row.HasAVX2():
 		return kernel{scan: scanAVX2}
