@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
+
+	"github.com/keydiff/keydiff/internal/row"
 )
 
 // Host is what a measurement ran on.
@@ -15,7 +17,7 @@ type Host struct {
 	Cores int    `json:"cores"`
 	OS    string `json:"os"`
 	Arch  string `json:"arch"`
-	// Kernel is the scanner's code path: "avx2" or "portable".
+	// Kernel is the scanner's code path: "avx512", "avx2" or "portable".
 	Kernel string `json:"kernel"`
 	Go     string `json:"go"`
 }
@@ -24,7 +26,7 @@ type Host struct {
 func ThisHost() Host {
 	h := Host{
 		CPU: cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH), Cores: runtime.GOMAXPROCS(0),
-		OS: runtime.GOOS, Arch: runtime.GOARCH, Kernel: kernel(), Go: runtime.Version(),
+		OS: runtime.GOOS, Arch: runtime.GOARCH, Kernel: row.Kernel(), Go: runtime.Version(),
 	}
 	if cpuid.CPU.Family > 0 {
 		h.CPU += fmt.Sprintf(" (family %d, model %d)", cpuid.CPU.Family, cpuid.CPU.Model)

@@ -1,5 +1,0 @@
-//go:build purego || !amd64
-
-package timing
-
-func kernel() string { return "portable" }
