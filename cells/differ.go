@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"context"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -63,8 +64,9 @@ func newDiffer(t *table, changes Changes) *differ {
 
 func rowsOf(c *engine.Change) [2][]row.Row { return [2][]row.Row{c.Old, c.Rows} }
 
-// rows returns the rows of a key that differ, in the order of Key.Rows.
-func (d *differ) rows(c *engine.Change) []pair {
+// rows returns the rows of a key that differ, in the order of Key.Rows. They
+// mean nothing once ctx has ended.
+func (d *differ) rows(ctx context.Context, c *engine.Change) []pair {
 	if len(c.Old) == 1 && len(c.Rows) == 1 {
 		d.pairs = append(d.pairs[:0], pair{0, 0})
 		return d.pairs
@@ -81,7 +83,7 @@ func (d *differ) rows(c *engine.Change) []pair {
 				}
 			}
 		}
-		d.matcher.match()
+		d.matcher.match(ctx)
 	}
 
 	d.pairs = d.pairs[:0]

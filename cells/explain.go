@@ -77,7 +77,7 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 				busy = workers[:len(busy)+1]
 				w, first := busy[len(busy)-1], position
 				w.picked = sampler.pick(w.picked[:0], part)
-				wg.Go(func() { w.run(part, first) })
+				wg.Go(func() { w.run(ctx, part, first) })
 				position += int64(len(part))
 			}
 			for c := range counted(window) {
@@ -123,7 +123,12 @@ func Keys(ctx context.Context, changes Changes) iter.Seq2[Key, error] {
 				return
 			}
 			for c := range counted(batch.Changes) {
-				if !yield(d.describe(c, d.rows(c), math.MaxInt), nil) {
+				pairs := d.rows(ctx, c)
+				if err := ctx.Err(); err != nil {
+					yield(Key{}, err)
+					return
+				}
+				if !yield(d.describe(c, pairs, math.MaxInt), nil) {
 					return
 				}
 			}

@@ -2,6 +2,7 @@ package cells
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -14,6 +15,9 @@ const (
 	reach = 8
 	// leads is how many columns get a turn at leading the sort.
 	leads = 4
+	// manyRows is how many unpaired rows make a sort worth trying first on one in
+	// probeShare of them. It is skipped if it pairs under one in fruitless.
+	manyRows, probeShare, fruitless = 1 << 16, 32, 100
 )
 
 // matcher pairs the rows that a key lost with those that it gained. Two rows
@@ -86,7 +90,8 @@ func (m *matcher) distance(i, j int32, limit int) (n int) {
 	return n
 }
 
-func (m *matcher) match() {
+// match leaves rows unpaired if ctx ends.
+func (m *matcher) match(ctx context.Context) {
 	m.free = m.free[:0]
 	for i := range m.partner {
 		m.free = append(m.free, entry{row: int32(i)})
@@ -103,10 +108,14 @@ func (m *matcher) match() {
 	}
 	for _, ceiling := range []int{min(least+1, alike), alike} {
 		for lead := range min(leads, max(1, len(order))) {
-			m.sort(slices.Concat(order[lead:], order[:lead]))
+			columns := slices.Concat(order[lead:], order[:lead])
+			if ctx.Err() != nil || !m.promising(columns, ceiling) {
+				continue
+			}
+			m.sort(columns)
 			for slack, limit := 0, -1; limit < ceiling; slack = max(1, 2*slack) {
 				limit = min(least+slack, ceiling)
-				if m.pairNeighbours(limit); m.finish(alike) {
+				if m.pairNeighbours(limit); m.finish(alike) || ctx.Err() != nil {
 					return
 				}
 			}

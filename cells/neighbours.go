@@ -42,6 +42,30 @@ func (m *matcher) telling() []int {
 	return order
 }
 
+// promising reports whether sorting by these columns is likely to pair rows. It
+// tries a sample taken by the leading cell, which such partners share.
+func (m *matcher) promising(order []int, limit int) bool {
+	if len(m.free) < manyRows || len(order) == 0 {
+		return true
+	}
+	var sample []entry
+	for _, e := range m.free {
+		if m.row(e.row)[order[0]]%probeShare == 0 {
+			sample = append(sample, e)
+		}
+	}
+	all, tried := m.free, slices.Clone(sample)
+	m.free = sample
+	m.sort(order)
+	m.pairNeighbours(limit)
+	paired := len(tried) - len(m.free)
+	for _, e := range tried {
+		m.partner[e.row] = none
+	}
+	m.free = all
+	return len(tried) < fewPairs || paired*fruitless >= len(tried)
+}
+
 // sort orders the free rows by the given columns.
 func (m *matcher) sort(order []int) {
 	if len(order) > 0 {

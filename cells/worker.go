@@ -1,6 +1,10 @@
 package cells
 
-import "github.com/keydiff/keydiff/engine"
+import (
+	"context"
+
+	"github.com/keydiff/keydiff/engine"
+)
 
 // share is the most keys that a worker takes at a time. It bounds the lines
 // that wait to be written.
@@ -28,7 +32,7 @@ type worker struct {
 	samples    []Key
 }
 
-func (w *worker) run(changes []engine.Change, position int64) {
+func (w *worker) run(ctx context.Context, changes []engine.Change, position int64) {
 	picked := w.picked
 	for c := range counted(changes) {
 		position++
@@ -37,7 +41,10 @@ func (w *worker) run(changes []engine.Change, position int64) {
 			continue
 		}
 		w.tally.begin(c, position)
-		pairs := w.differ.rows(c)
+		pairs := w.differ.rows(ctx, c)
+		if len(pairs) > 1 && ctx.Err() != nil {
+			return
+		}
 		if sampled {
 			picked, w.samples = picked[1:], append(w.samples, w.differ.describe(c, pairs, w.sampleRows))
 		}
