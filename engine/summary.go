@@ -94,6 +94,9 @@ type Status struct {
 	DeletedWhen string            `json:"deleted_when,omitempty"`
 	Scope       map[string]string `json:"scope,omitempty"`
 	Cutoffs     Cutoffs           `json:"cutoffs,omitzero"`
+	// Collapse and Lists are the remembered options of those names.
+	Collapse bool     `json:"collapse,omitempty"`
+	Lists    []string `json:"lists,omitempty"`
 
 	Keys    int64 `json:"keys"`
 	Rows    int64 `json:"rows"`

@@ -12,8 +12,8 @@ import (
 
 // Files returns the files that Open reads for path, in order: the file itself,
 // or the parts in a folder and its subfolders, or those that a glob matches.
-// Names that start with a dot or an underscore are not parts, unless the glob
-// starts so too. For "-" it returns none.
+// An exporter's manifest and names that start with a dot or an underscore are not
+// parts, unless the glob asks for just those. For "-" it returns none.
 func Files(path string) ([]string, error) {
 	if path == "-" {
 		return nil, nil
@@ -45,8 +45,12 @@ func Files(path string) ([]string, error) {
 	return files, nil
 }
 
-// isMarker knows the likes of _SUCCESS, .part-0.crc and Excel's lock files.
+// isMarker knows the likes of _SUCCESS, .part-0.crc, manifests and Excel's lock files.
 func isMarker(name string) bool {
+	switch strings.ToLower(name) {
+	case "manifest", "manifest.json", "manifest.checksum":
+		return true
+	}
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 

@@ -126,6 +126,7 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 		}
 		return ipcscan.Open(in.name, in.rest())
 	case formatXLSX:
+		s.sawWorkbook.Store(true)
 		return s.workbook(in)
 	}
 

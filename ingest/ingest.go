@@ -59,7 +59,20 @@ func Open(ctx context.Context, path string, o Options) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return columnar.NewReader(d.Source, d.close), nil
+	reader := columnar.NewReader(d.Source, d.close)
+	if s.sawWorkbook.Load() {
+		return sheetReader{reader}, nil
+	}
+	return reader, nil
+}
+
+type sheetReader struct{ *columnar.Reader }
+
+// IsWorkbook reports whether Open read src from xlsx. Options.Sheet means nothing
+// to any other source, so that one set of options serves both sides of a diff.
+func IsWorkbook(src engine.Source) bool {
+	_, ok := src.(sheetReader)
+	return ok
 }
 
 // dump is an open table.

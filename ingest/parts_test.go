@@ -26,6 +26,8 @@ func TestParts(t *testing.T) {
 			[]string{"a.csv", "k,v\np,1", "b.csv.gz", gzipped("V;K\n2;q\n"), "c.csv", "", "d/e.csv", "v,k\n3,r\n4,s\n", "_SUCCESS", "x", ".a.csv.crc", "x"},
 			"k,v / p,1 / q,2 / r,3 / s,4",
 		},
+		{"a manifest", "", []string{"a.csv", "k\np\n", "manifest.csv", "k\nq\n", "manifest.json", `{"files":[]}`, "_SUCCESS", ""}, "k / p / q"},
+		{"a manifest under a glob", "*.json", []string{"a.json", `{"k":"p"}`, "manifest.json", `{"files":[]}`}, "k / p"},
 		{"a glob", "*.csv", []string{"a.csv", "k\np\n", "b.csv", "k\nq\n", "notes.txt", "x", "._a.csv", "x"}, "k / p / q"},
 		{"a name like a glob", "a[1].csv", []string{"a[1].csv", "k\np\n", "a1.csv", "k\nq\n"}, "k / p"},
 		{"partitions", "", []string{"day=a%2Fb/0.csv", "k\np\n", "day=__HIVE_DEFAULT_PARTITION__/0.csv.zst", zstded("k\nq\n")}, "k,day / q,NULL / p,a/b"},

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding"
 )
@@ -16,6 +17,8 @@ type settings struct {
 	format    format
 	delimiter byte              // 0 unless given
 	encoding  encoding.Encoding // nil for UTF-8
+	// sawWorkbook is set once any part turns out to be one.
+	sawWorkbook *atomic.Bool
 }
 
 func (o Options) parse() (s settings, err error) {
@@ -25,7 +28,7 @@ func (o Options) parse() (s settings, err error) {
 	if o.Workers <= 0 {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
-	s.Options = o
+	s.Options, s.sawWorkbook = o, new(atomic.Bool)
 	if s.format = formatNamed(o.Format); o.Format != "" && !slices.Contains(formats(), s.format) {
 		return s, fmt.Errorf("unknown format %q; the formats are %s", o.Format, strings.Join(Formats(), ", "))
 	}

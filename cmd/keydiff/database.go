@@ -51,6 +51,8 @@ func databaseOf(spec string) databaseKind {
 
 func isDatabase(spec string) bool { return databaseOf(spec).source != nil }
 
+const renameUsage = "the table has a source's column under another name: `FROM=TO`"
+
 // databaseFlags are the flags of sources and targets that are databases.
 type databaseFlags struct {
 	query queryOptions
@@ -61,6 +63,7 @@ func (d *databaseFlags) addSourceFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&d.query.Query, "query", "", "read the rows of `SQL` instead of a whole table")
 	if cmd.Name() == "diff" { // which keeps no cutoff
+		flags.StringToStringVar(&d.query.Rename, "rename", nil, renameUsage)
 		return
 	}
 	flags.StringVar(&d.query.SinceColumn, "since-column", "", "read only the keys whose `COLUMN` has grown since the last run")
@@ -70,7 +73,7 @@ func (d *databaseFlags) addSourceFlags(cmd *cobra.Command) {
 
 func (d *databaseFlags) addTargetFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringToStringVar(&d.table.Rename, "rename", nil, "write a source's column to another of the table's: `FROM=TO`")
+	flags.StringToStringVar(&d.table.Rename, "rename", nil, renameUsage)
 	flags.StringVar(&d.table.HashColumn, "hash-column", "", "keep each key's digest in the table's `COLUMN`, so that no --state is needed")
 }
 

@@ -36,11 +36,11 @@ func (j *diffJob) openSides() (sides [2]engine.Source, closeAll func(), err erro
 		if sides[i] != nil {
 			continue
 		}
-		source, err := j.openSource(spec, other, key)
+		source, err := j.openSide(spec, other, key)
 		if err != nil {
 			return sides, closeAll, err
 		}
 		sides[i] = source
 	}
-	return sides, closeAll, nil
+	return sides, closeAll, j.checkSheet(sides[:]...)
 }

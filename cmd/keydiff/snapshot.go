@@ -60,6 +60,9 @@ func (j *snapshotJob) run() error {
 		return err
 	}
 	defer source.Release()
+	if err := j.checkSheet(source); err != nil {
+		return err
+	}
 	summary, err := list.Snapshot(j.cmd.Context(), source)
 	if err != nil {
 		return withLikelyKeys(j.cmd.Context(), err, source)

@@ -77,6 +77,14 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 	return ingest.Open(ctx, spec, o)
 }
 
+// checkSheet refuses --sheet if none of the opened sources has sheets.
+func (j *job) checkSheet(sources ...engine.Source) error {
+	if slices.ContainsFunc(sources, ingest.IsWorkbook) {
+		return nil
+	}
+	return refuseUnused(j.cmd, "unless a source is an xlsx file", "sheet")
+}
+
 func manifestOf(stateFolder string) string { return filepath.Join(stateFolder, "manifest.json") }
 
 // isStateFolder tells a hash list from a folder of part files, which may have an

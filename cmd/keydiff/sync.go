@@ -111,6 +111,9 @@ func (j *syncJob) run() error {
 		return err
 	}
 	defer source.Release()
+	if err := j.checkSheet(source); err != nil {
+		return err
+	}
 
 	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
 	if err != nil && !j.hasSummary(summary, err) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,6 +29,10 @@ type Options struct {
 	// sees late commits: a duration for a time column, by default "5m", or a
 	// count for a number column, by default "1000".
 	Overlap string
+	// Rename undoes a target's option of that name: it maps the name under which
+	// to read a column to the table's name for it. A column that would then have
+	// the same name gets the prefix "table.". It cannot go with SinceColumn.
+	Rename map[string]string
 }
 
 // Open connects, starts the snapshot and describes the rows. Releasing the
@@ -39,6 +45,9 @@ func Open[C database.Conn](ctx context.Context, server database.Server[C], o Opt
 	} else if server.Table == "" {
 		return nil, fmt.Errorf("%s: no table; name one after a # in the URL, or pass --query", server.Name)
 	}
+	if len(o.Rename) > 0 && o.SinceColumn != "" {
+		return nil, errors.New("a source with a since column cannot be renamed")
+	}
 	conn, err := server.Connect(ctx)
 	if err != nil {
 		return nil, r.fault(err)
@@ -47,6 +56,9 @@ func Open[C database.Conn](ctx context.Context, server database.Server[C], o Opt
 	var since *since
 	if err = r.describe(ctx, server.Table, query); err == nil {
 		since, err = newSince(ctx, r, o)
+	}
+	if err == nil {
+		err = r.rename(o.Rename)
 	}
 	if err != nil {
 		r.close()
@@ -100,6 +112,28 @@ func (r *relation) describe(ctx context.Context, table, query string) (err error
 	}
 	r.schema = database.Schema(r.columns)
 	return names.Distinct(names.Of(r.schema))
+}
+
+func (r *relation) rename(stored map[string]string) error {
+	have := names.Of(r.schema)
+	var shown, wanted []string
+	for _, name := range slices.Sorted(maps.Keys(stored)) {
+		shown, wanted = append(shown, name), append(wanted, stored[name])
+	}
+	found, err := names.Find(wanted, have)
+	if err != nil {
+		return fmt.Errorf("--rename: %w", err)
+	}
+	for _, at := range names.Match(shown, have) {
+		if at >= 0 {
+			r.columns[at].Name = "table." + have[at]
+		}
+	}
+	for i, at := range found {
+		r.columns[at].Name = shown[i]
+	}
+	r.schema = database.Schema(r.columns)
+	return nil
 }
 
 func (r *relation) Name() string { return r.name }
