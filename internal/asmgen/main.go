@@ -26,6 +26,8 @@ func main() {
 		endsKernel()
 	case "weave":
 		weaveKernel()
+	case "hash":
+		hashKernel()
 	case "prefetch":
 		prefetchKernel()
 	case "snappy":

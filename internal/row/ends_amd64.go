@@ -27,7 +27,7 @@ func HasAVX512() bool {
 
 // HasAVX2 reports whether the CPU has all that the assembly kernels use.
 func HasAVX2() bool {
-	return cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT && cpu.X86.HasPCLMULQDQ
+	return cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT && cpu.X86.HasPCLMULQDQ
 }
 
 // endsAVX2 writes the offset past each End in size bytes of src, a positive

@@ -89,10 +89,9 @@ func (h *Hasher) Hash(b *feed.Block) ([]shard.Entry, error) {
 	return h.entries, nil
 }
 
-// hashRows fills up to 64 entries. xxh3 branches on each 32 bytes of its input's
-// size, so rows of like size are hashed together, where that is predicted.
+// hashRows fills up to 64 entries.
 func (h *Hasher) hashRows(compared *feed.Block, first, n int) {
-	var bySize [9]uint64
+	var sizes bySize
 	entries, data := h.entries[first:][:n], h.block.Data
 	offsets, sized := h.block.Offsets[first:][:n+1], compared.Offsets[first:][:n+1]
 	for i := range entries {
@@ -111,16 +110,9 @@ func (h *Hasher) hashRows(compared *feed.Block, first, n int) {
 		}
 		sum := xxh3.Hash128(key)
 		e.Hi, e.Lo, e.Count = sum.Hi, uint32(sum.Lo), 1
-		bySize[min(uint32(sized[i+1]-sized[i])/32, 8)] |= 1 << (i & 63)
+		sizes.add(i, sized[i+1]-sized[i])
 	}
-	data = compared.Data
-	for _, rows := range bySize {
-		for ; rows != 0; rows &= rows - 1 {
-			i := bits.TrailingZeros64(rows)
-			sum := xxh3.Hash128(data[sized[i]:sized[i+1]])
-			entries[i].Sum = shard.Sum{Lo: sum.Lo, Hi: sum.Hi}
-		}
-	}
+	sizes.hash(entries, compared.Data, sized)
 }
 
 func firstCell(r row.Row) row.Row { return r[:bytes.IndexByte(r, row.End)+1] }

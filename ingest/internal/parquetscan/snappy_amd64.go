@@ -5,8 +5,6 @@ package parquetscan
 import (
 	"encoding/binary"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/keydiff/keydiff/internal/row"
 )
 
@@ -23,7 +21,7 @@ func unsnapAVX2(dst, dstEnd, src, srcEnd *byte) bool
 
 // unsnap is unsnapPortable for buffers that have slack.
 func unsnap(dst, src []byte) bool {
-	if !row.HasAVX2() || !cpu.X86.HasBMI2 {
+	if !row.HasAVX2() {
 		return unsnapPortable(dst, src)
 	}
 	size, n := binary.Uvarint(src)
