@@ -164,7 +164,7 @@ func (p *plan) declareTypes(types map[string]string, have []string) error {
 }
 
 func typeName(t value.Type) string {
-	if t.Kind == value.Text {
+	if t == (value.Type{}) {
 		return ""
 	}
 	return t.String()

@@ -26,11 +26,12 @@ type settings struct {
 	DeletedWhen string            `json:"deleted_when,omitempty"`
 	Scope       map[string]string `json:"scope,omitempty"`
 
-	Target   string   `json:"target,omitempty"`
-	Collapse bool     `json:"collapse,omitempty"`
-	Lists    []string `json:"lists,omitempty"`
-	Cutoffs  cutoffs  `json:"cutoffs,omitzero"`
-	Runs     []Run    `json:"runs,omitempty"`
+	Target   string            `json:"target,omitempty"`
+	Rename   map[string]string `json:"rename,omitempty"`
+	Collapse bool              `json:"collapse,omitempty"`
+	Lists    []string          `json:"lists,omitempty"`
+	Cutoffs  cutoffs           `json:"cutoffs,omitzero"`
+	Runs     []Run             `json:"runs,omitempty"`
 }
 
 // with returns the settings under options that add to them or replace them. It

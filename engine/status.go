@@ -22,7 +22,7 @@ func (l *List) Status(ctx context.Context) (Status, error) {
 
 	s, n := list.settings, list.PartitionBits().Shards()
 	status := Status{FormatVersion: store.Version, Key: s.Key, Columns: s.Names(), Ignore: append([]string{}, s.Ignore...),
-		Types: s.rules(anyColumn).Types, Rules: s.rules(declared), Target: s.Target, Where: s.Where, DeletedWhen: s.DeletedWhen,
+		Types: s.rules(anyColumn).Types, Rules: s.rules(declared), Target: s.Target, Rename: s.Rename, Where: s.Where, DeletedWhen: s.DeletedWhen,
 		Scope: s.Scope, Collapse: s.Collapse, Lists: s.Lists, Cutoffs: s.Cutoffs.status(), Bytes: list.Bytes(), Runs: append([]Run{}, s.Runs...)}
 	counts := make([]tally, n)
 	err = r.eachShard(ctx, &meter{}, n, []side{list}, func(w *shardWorker) func(int) error {

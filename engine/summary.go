@@ -89,6 +89,8 @@ type Status struct {
 	Types  map[string]string `json:"types"`
 	Rules  Rules             `json:"rules"`
 	Target string            `json:"target"`
+	// Rename is the target's TargetInfo.Rename.
+	Rename map[string]string `json:"rename,omitempty"`
 	// Where, DeletedWhen and Scope are the remembered options of those names.
 	Where       string            `json:"where,omitempty"`
 	DeletedWhen string            `json:"deleted_when,omitempty"`

@@ -143,6 +143,7 @@ func (s *syncing) inspectTarget(ctx context.Context) error {
 	if s.info, err = s.target.Open(ctx, layout); err != nil {
 		return err
 	}
+	s.plan.Rename = s.info.Rename
 	if collapser != nil {
 		s.info.Types = collapser.types(s.info.Types)
 	}

@@ -66,6 +66,9 @@ type TargetInfo struct {
 	// Types, if not nil, gives the types in which the target keeps the columns,
 	// under the names of the Layout. A new list reads text as these types.
 	Types *arrow.Schema
+	// Rename maps columns to the target's names for them, where those differ. The
+	// list only keeps it for Status.
+	Rename map[string]string
 	// Digests is set if every record keeps its Change.Digest. The target must be
 	// a ReadableTarget, and Sync reads the list from it on each run.
 	Digests bool

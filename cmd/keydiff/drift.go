@@ -2,25 +2,31 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 )
 
 // openSide opens a side of a diff. If it is the table that the other side, list,
-// delivers to, then its further columns are its own and are no drift.
+// delivers to, then it is read under the source's names, and its further columns
+// are its own and are no drift.
 func (j *diffJob) openSide(spec string, list *engine.List, key []string) (engine.Source, error) {
-	if list == nil || !isDatabase(spec) {
+	if list == nil || !isDatabase(spec) || j.database.query.Query != "" {
 		return j.openSource(spec, list, key)
 	}
 	status, err := list.Status(j.cmd.Context())
 	if err != nil {
 		return nil, err
 	}
+	// Making a target does not connect, and what cannot be one is not the list's.
+	if target, err := j.database.openTarget(j.cmd.Context(), spec); err != nil || !target.Is(status.Target, status.Scope) {
+		return j.openSource(spec, list, key)
+	}
+	if len(j.database.query.Rename) == 0 {
+		j.database.query.Rename = status.Rename
+	}
 	table, err := j.openSource(spec, list, key)
-	if err != nil || !deliversTo(status, table) || len(j.options.Columns) > 0 {
+	if err != nil || len(j.options.Columns) > 0 {
 		return table, err
 	}
 	have := names.Of(table.Schema())
@@ -30,11 +36,4 @@ func (j *diffJob) openSide(spec string, list *engine.List, key []string) (engine
 		}
 	}
 	return table, nil
-}
-
-// deliversTo reports whether a table is a list's target, whose name ends with
-// any scope.
-func deliversTo(list engine.Status, table engine.Source) bool {
-	named, ok := table.(feed.Namer)
-	return ok && (list.Target == named.Name() || len(list.Scope) > 0 && strings.HasPrefix(list.Target, named.Name()+" "))
 }

@@ -64,6 +64,9 @@ func (r statusResult) show(s *screen.Screen) {
 	field("ignored", strings.Join(r.Ignore, ", "))
 	field("rules", strings.Join(r.rules(), " "))
 	field("target", cmp.Or(r.Target, "none yet"))
+	for _, column := range slices.Sorted(maps.Keys(r.Rename)) {
+		field("rename", column+"="+r.Rename[column])
+	}
 	r.showSelection(field)
 	field("keys", humanize.Comma(r.Keys))
 	field("rows", humanize.Comma(r.Rows))

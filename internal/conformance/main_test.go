@@ -77,7 +77,7 @@ func conform(t *testing.T, start dbtest.Starter, own ...func(*job)) {
 		}
 	}
 	for _, check := range append([]func(*job){
-		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, showsDrift, hashColumn, renames, scopes, collapses, respelledKeys,
+		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, showsDrift, lossyColumns, hashColumn, renames, scopes, collapses, respelledKeys,
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
 		queries, sinceTime, sinceNumber,
 	}, own...) {

@@ -25,6 +25,8 @@ type Column struct {
 	Scaled bool
 	// Bit is set for a Bool that is kept as 1 or 0, in a column for any integer.
 	Bit bool
+	// UnsignedZero is set for floats among which -0 becomes 0.
+	UnsignedZero bool
 	// Opaque columns are text to keydiff, but the server may respell them.
 	Opaque                         bool
 	NotNull, HasDefault, Generated bool
@@ -72,7 +74,12 @@ func (c Column) Kind() value.Kind { return value.KindOf(c.Field) }
 func Schema(columns []Column) *arrow.Schema {
 	fields := make([]arrow.Field, len(columns))
 	for i, c := range columns {
-		fields[i] = c.Field
+		switch fields[i] = c.Field; {
+		case c.Padded:
+			fields[i] = value.Padding.Mark(c.Field)
+		case c.UnsignedZero:
+			fields[i] = value.ZeroSign.Mark(c.Field)
+		}
 	}
 	return arrow.NewSchema(fields, nil)
 }

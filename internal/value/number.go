@@ -170,10 +170,21 @@ func (r *numbers) appendFloat(dst, text []byte) ([]byte, error) {
 			return n.appendPlain(dst), nil
 		}
 	}
-	if r.narrow && float64(float32(v)) == v {
-		return AppendFloat(dst, v, 32), nil
+	if narrowed := float64(float32(v)); r.narrow && (narrowed == v || r.spells(narrowed)) {
+		return AppendFloat(dst, narrowed, 32), nil
 	}
 	return AppendFloat(dst, v, 64), nil
+}
+
+// spells reports whether the number just parsed is v, rounded to as many digits.
+func (r *numbers) spells(v float64) bool {
+	digits := r.n.digits
+	if len(digits) == 0 {
+		return false
+	}
+	var room [32]byte
+	rounded, _, _ := bytes.Cut(strconv.AppendFloat(room[:0], math.Abs(v), 'e', len(digits)-1, 64), []byte{'e'})
+	return rounded[0] == digits[0] && bytes.Equal(rounded[min(2, len(rounded)):], digits[1:])
 }
 
 func nonFinite(text []byte) string {

@@ -79,8 +79,9 @@ func (t Type) Normalizer() Normalizer {
 	}
 }
 
-// float32Type also reads a 32-bit float that was widened before it was written:
-// 0.10000000149011612 is 0.1. It leaves any other number as a Float does.
+// float32Type also reads a 32-bit float that was written with more digits than
+// it needs: 0.100000001 and 0.10000000149011612 are 0.1. It leaves any other
+// number as a Float does.
 var float32Type = Type{Float, "32"}
 
 func isFloat32(f arrow.Field) bool {
@@ -95,16 +96,34 @@ func TypeFor(k Kind, fields ...arrow.Field) Type {
 	if k == Decimal && slices.ContainsFunc(fields, isFloat) && slices.ContainsFunc(fields, isText) {
 		k = Float
 	}
+	t := Type{Kind: k}
 	if k == Float && slices.ContainsFunc(fields, isFloat32) {
-		return float32Type
+		t = float32Type
 	}
-	return Type{Kind: k}
+	switch {
+	case k == Float && slices.ContainsFunc(fields, ZeroSign.In):
+		t.Layout += string(ZeroSign)
+	case k == Text && slices.ContainsFunc(fields, Padding.In):
+		t = PaddedText
+	}
+	return t
+}
+
+// signed returns a float type that keeps the sign of zero, and whether t does not.
+func (t Type) signed() (_ Type, differs bool) {
+	if t.Kind == Float {
+		t.Layout, differs = strings.CutSuffix(t.Layout, string(ZeroSign))
+	}
+	return t, differs
 }
 
 // For returns the Normalizer that brings the cells of f to t's form, or nil if
 // they have it already. The layout applies only where f is not of t's family
 // itself, since typed cells have one spelling.
 func (t Type) For(f arrow.Field) Normalizer {
+	if signed, differs := t.signed(); differs {
+		return withoutZeroSign(signed.For(f))
+	}
 	own := KindOf(f)
 	switch {
 	case t == float32Type && !isFloat32(f):
@@ -119,7 +138,11 @@ func (t Type) For(f arrow.Field) Normalizer {
 }
 
 func (t Type) reader() (Normalizer, error) {
-	switch {
+	switch signed, differs := t.signed(); {
+	case differs:
+		read, err := signed.reader()
+		return withoutZeroSign(read), err
+	case t == PaddedText: // its form may be empty, so it is left to Unpad
 	case t.Kind.Numeric():
 		return numberReader(t)
 	case t.Kind.dated():

@@ -48,7 +48,7 @@ func newProjection(r *rules, columns []int) *projection {
 	for _, s := range spansOf(columns) {
 		next := piece{span: s}
 		for c := s.from; c < s.to; c++ {
-			w := watch{column: c, typed: r.normalizers[c] != nil}
+			w := watch{column: c, typed: r.normalizers[c] != nil || r.padded[c]}
 			if r.Types[c].Layout == "" && value.KindOf(r.Schema.Field(c)) != value.Bool {
 				w.usual = r.Types[c].Kind
 			}

@@ -15,6 +15,7 @@ import (
 type rules struct {
 	*Binding
 	normalizers []value.Normalizer
+	padded      []bool
 	nulls       [][]byte
 	// No rule but letter case changes a text cell unless its first or its last
 	// byte is marked.
@@ -22,9 +23,9 @@ type rules struct {
 }
 
 func newRules(b *Binding) *rules {
-	r := &rules{Binding: b, normalizers: make([]value.Normalizer, len(b.Types))}
+	r := &rules{Binding: b, normalizers: make([]value.Normalizer, len(b.Types)), padded: make([]bool, len(b.Types))}
 	for _, column := range b.Compared {
-		r.normalizers[column] = b.normalizer(column)
+		r.normalizers[column], r.padded[column] = b.normalizer(column), b.unpads(column)
 	}
 	r.first[row.Empty] = b.editsCells()
 	for _, text := range b.Null {
@@ -67,6 +68,9 @@ func (r *rules) text(cell []byte) []byte {
 
 // appendCell applies every rule but letter case.
 func (r *rules) appendCell(dst row.Row, column int, cell []byte) (row.Row, error) {
+	if r.padded[column] {
+		cell = value.Unpad(cell)
+	}
 	if cell = r.text(cell); cell != nil && r.normalizers[column] != nil {
 		typed, err := r.normalizers[column](dst, cell)
 		if err == nil {

@@ -149,7 +149,12 @@ func (s Spec) BindKeys() (*Binding, error) {
 // Rewrites reports whether any of these columns may be compared in another form
 // than the source's.
 func (b *Binding) Rewrites(columns []int) bool {
-	return b.HasRules() || slices.ContainsFunc(columns, func(c int) bool { return b.normalizer(c) != nil })
+	return b.HasRules() || slices.ContainsFunc(columns, func(c int) bool { return b.normalizer(c) != nil || b.unpads(c) })
+}
+
+// unpads reports whether a column's cells may have padding that does not count.
+func (b *Binding) unpads(column int) bool {
+	return b.Types[column] == value.PaddedText && !value.Padding.In(b.Schema.Field(column))
 }
 
 // Untyped returns the names of the typed columns that are compared as text.

@@ -69,6 +69,7 @@ func appendUnfilled(dst, text []byte) []byte {
 // catalog's, or -1.
 func limit(c *database.Column, base string, length, scale int) {
 	c.Scaled, c.Scale = scale >= 0 && c.Kind() != value.Int, scale
+	c.UnsignedZero = c.Kind() == value.Float
 	switch base {
 	case "char", "varchar":
 		c.Length, c.Padded = length, base == "char"

@@ -1,7 +1,6 @@
 package reading
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -145,7 +144,7 @@ func respeller(c database.Column) func(dst, text []byte) []byte {
 	kind := c.Kind()
 	switch {
 	case c.Padded:
-		return func(dst, text []byte) []byte { return append(dst, bytes.TrimRight(text, " ")...) }
+		return func(dst, text []byte) []byte { return append(dst, value.Unpad(text)...) }
 	case !value.Canonical(c.Field), kind == value.Text, kind == value.Int, kind == value.Decimal, kind == value.Binary:
 		return nil
 	}

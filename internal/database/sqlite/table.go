@@ -145,6 +145,7 @@ func (c *conn) Inspect(ctx context.Context, table string) (*writing.Table, error
 	for _, a := range all {
 		column := columnOf(a[0], a[1])
 		column.NotNull, column.HasDefault, column.Generated = a[2] == "1", a[3] == "1", a[4] != "0"
+		column.UnsignedZero = column.Kind() == value.Float
 		if a[5] == "1" { // the rowid, for which NULL would take the next number
 			column.NotNull, column.HasDefault = true, true
 			t.Indexes = append(t.Indexes, writing.Index{Columns: a[:1], Unique: true})

@@ -48,6 +48,10 @@ func newConverter(c database.Column, source arrow.Field, layout engine.Layout, i
 	v.nulls = slices.Clone(rules.Null)
 	spec, typed := rules.Types[source.Name]
 	if v.kind == value.Text {
+		if c.Padded && spec == value.PaddedText.String() { // so a and its padded form are one key already
+			v.fit, typed = fitter(c, false), false
+			v.column.Adapt = unpadding(c.Adapt)
+		}
 		v.keepsSpelling = typed || rules.Trim || rules.IgnoreCase || rules.EmptyIsNull || value.KindOf(source) != value.Text
 		return v, nil
 	}
@@ -72,6 +76,16 @@ func newConverter(c database.Column, source arrow.Field, layout engine.Layout, i
 		}
 	}
 	return v, nil
+}
+
+// unpadding drops a cell's padding, and then applies adapt if there is one.
+func unpadding(adapt func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
+	return func(form []byte) ([]byte, error) {
+		if form = value.Unpad(form); adapt == nil {
+			return form, nil
+		}
+		return adapt(form)
+	}
 }
 
 // readBit reads a Bool as 1 or 0, and any other integer as itself.

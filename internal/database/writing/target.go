@@ -52,20 +52,28 @@ func New(server database.Server[Session], o Options) (*Target, error) {
 	return &Target{server: server, options: o, id: server.Name + "#" + server.Table}, nil
 }
 
+// Is reports whether id, as a list remembers it, names this table in that scope.
+func (t *Target) Is(id string, scope map[string]string) bool { return id == t.idIn(scope) }
+
+func (t *Target) idIn(scope map[string]string) string {
+	id := t.server.Name + "#" + t.server.Table
+	for _, name := range slices.Sorted(maps.Keys(scope)) {
+		id += " " + url.Values{name: {scope[name]}}.Encode()
+	}
+	return id
+}
+
 // Open implements engine.Target.
 func (t *Target) Open(ctx context.Context, layout engine.Layout) (engine.TargetInfo, error) {
 	_ = t.Close()
-	t.layout, t.binding, t.id = layout, nil, t.server.Name+"#"+t.server.Table
-	for _, name := range slices.Sorted(maps.Keys(layout.Scope)) {
-		t.id += " " + url.Values{name: {layout.Scope[name]}}.Encode()
-	}
+	t.layout, t.binding, t.id = layout, nil, t.idIn(layout.Scope)
 	info, err := t.inspect(ctx)
 	t.fresh = info.Contents == engine.Empty
 	return info, t.failed(ctx, err)
 }
 
 func (t *Target) inspect(ctx context.Context) (info engine.TargetInfo, err error) {
-	info = engine.TargetInfo{ID: t.id, Contents: engine.Empty, Digests: t.options.HashColumn != ""}
+	info = engine.TargetInfo{ID: t.id, Contents: engine.Empty, Rename: t.options.Rename, Digests: t.options.HashColumn != ""}
 	if err := t.connect(ctx); err != nil {
 		return info, err
 	}
