@@ -108,3 +108,10 @@ func TestManyRespeltKeysAreEstimated(t *testing.T) {
 		t.Errorf("got %v", causes)
 	}
 }
+
+func TestDecomposedKeysAreMatchedUp(t *testing.T) {
+	f := newFixture("name|a").add("Zo\u00eb|x", "").add("", "Zoe\u0308|x")
+	if got := explain(t, f, cells.Options{}).Causes; len(got) != 1 || got[0].Reason != cells.Composition || !got[0].InKey {
+		t.Errorf("got %v", got)
+	}
+}

@@ -61,12 +61,13 @@ func (s *speller) nullText(cell []byte) int {
 	return slices.IndexFunc(s.nullTexts, func(text string) bool { return text == string(cell) })
 }
 
-// appendLoose appends a cell without its surrounding spaces and letter case.
+// appendLoose appends a cell without its surrounding spaces and letter case, and
+// with its characters decomposed.
 func appendLoose(dst, cell []byte) []byte {
 	cell = bytes.TrimSpace(cell)
 	for i, b := range cell {
 		if b >= utf8.RuneSelf {
-			return append(dst, bytes.ToLower(bytes.ToUpper(cell[i:]))...)
+			return norm.NFD.Append(dst, bytes.ToLower(bytes.ToUpper(cell[i:]))...)
 		}
 		if b-'A' <= 'Z'-'A' {
 			b += 'a' - 'A'
