@@ -45,6 +45,9 @@ func (p *plan) bind(src Source, o Options) (binding, error) {
 		if err != nil {
 			return b, fmt.Errorf("%s: %w", c.flag, err)
 		}
+		if !c.want {
+			b.Markers = slices.DeleteFunc(slices.Clone(f.Reads()), func(at int) bool { return slices.Contains(b.Compared, at) })
+		}
 		b.volatile = b.volatile || f.Volatile()
 		tests = append(tests, func() digest.Test {
 			match := f.Matcher()
@@ -121,7 +124,7 @@ func scopeTests(scope map[string]string, schema *arrow.Schema) (tests []func() d
 // layout describes a binding's rows to a target, collapsed if the plan says so.
 // The collapser is otherwise nil.
 func (p *plan) layout(b *digest.Binding, workers int) (Layout, *collapser, error) {
-	l := Layout{Schema: b.Schema, Key: b.Keys, Compared: b.Compared, Rules: p.rules(anyColumn), Scope: p.Scope, Collapsed: p.Collapse}
+	l := Layout{Schema: b.Schema, Key: b.Keys, Compared: b.Compared, Markers: b.Markers, Rules: p.rules(anyColumn), Scope: p.Scope, Collapsed: p.Collapse}
 	clear(l.Rules.Types)
 	for _, at := range b.Compared { // under the source's names, which may not be the list's
 		if t := typeName(b.Types[at]); t != "" {

@@ -45,6 +45,9 @@ type Layout struct {
 	OldSchema *arrow.Schema
 	// Compared holds the positions of the compared columns in Schema.
 	Compared []int
+	// Markers holds the positions of the columns that DeletedWhen reads and that
+	// are not compared. A target need not keep them.
+	Markers []int
 	// Rules are the rules in force, including those that the list remembers. In a
 	// batch, Rules.Types has every column that is not compared as text.
 	Rules Rules

@@ -27,3 +27,19 @@ func lossyColumns(j *job) {
 	j.sync(0, "id,code,f,r\na  , ab ,-1,0\nb,ab,-0.0,0.10000000149011612\n").counts(0, 1, 2)
 	j.expect("SELECT count(*), min(f) FROM t", "2,-1")
 }
+
+func filteredDrift(j *job) {
+	j.sync(0, "id,v\n1,on\n2,off\n", "-k", "id", "--where", `v == "on"`).counts(1, 0, 0)
+	j.sql("INSERT INTO t VALUES ('2', 'off')")
+	j.run(1, "diff", "state", j.table("t")).counts(1, 0, 0)
+}
+
+func tombstoneColumn(j *job) {
+	j.sync(0, "id,v\n1,a\n2,b\n", "-k", "id")
+	delta := []string{"--partial", "--deleted-when", `lower(op) == "d"`}
+	j.sync(2, "id,op,v,w\n1,D,,\n", append(delta, "--ignore", "op,w")...).says(`"w"`)
+	j.sync(0, "id,op,v\n1,D,\n2,U,c\n3,I,d\n", append(delta, "--ignore", "op")...).counts(1, 1, 1)
+	j.expect("SELECT * FROM t", "2,c", "3,d")
+	j.settled("id,op,v\n1,D,\n2,U,c\n3,I,d\n")
+	j.settled("id,v\n2,c\n3,d\n")
+}

@@ -77,9 +77,9 @@ func conform(t *testing.T, start dbtest.Starter, own ...func(*job)) {
 		}
 	}
 	for _, check := range append([]func(*job){
-		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, showsDrift, lossyColumns, hashColumn, renames, scopes, collapses, respelledKeys,
+		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, hashColumn, renames, scopes, collapses, respelledKeys,
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
-		queries, sinceTime, sinceNumber,
+		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
 	}, own...) {
 		run(nameOf(check), check)
 	}

@@ -128,6 +128,7 @@ func collapses(j *job) {
 	j.expect("SELECT id, replace(concat(v, ''), ' ', '') FROM t", `1,"[\"a\",\"b\"]"`, `2,"[\"c\"]"`)
 	j.sync(0, "id,v\n1,a\n2,c\n", "--list", "v").counts(0, 1, 0)
 	j.expect("SELECT id, v FROM t", `1,"[\"a\"]"`, `2,"[\"c\"]"`)
+	j.run(3, "diff", "state", j.table("t")).says("collapsed")
 }
 
 func respelledKeys(j *job) {

@@ -29,6 +29,7 @@ type Filter struct {
 	columns  []column
 	root     func() condition
 	volatile bool
+	reads    []int
 }
 
 // cells is a row with the bounds of its cells.
@@ -64,6 +65,12 @@ func Compile(source string, schema *arrow.Schema, types []value.Type) (*Filter, 
 		return nil, f.wrap(err)
 	}
 	f.volatile = r.usesNow
+	ast.Find(tree.Node, func(n ast.Node) bool {
+		if i, ok := columnIndex(n); ok {
+			f.reads = append(f.reads, i)
+		}
+		return false
+	})
 	if f.root, err = f.condition(tree.Node); err != nil {
 		return nil, f.wrap(err)
 	}
@@ -73,6 +80,9 @@ func Compile(source string, schema *arrow.Schema, types []value.Type) (*Filter, 
 // Volatile reports whether the condition calls now, so that a row can start or
 // stop matching without being touched. The time is fixed by Compile.
 func (f *Filter) Volatile() bool { return f.volatile }
+
+// Reads returns the positions of the columns that the condition names.
+func (f *Filter) Reads() []int { return f.reads }
 
 // Matcher returns the condition as a function for one goroutine. Ends has an
 // entry more than r has cells, and cell i is

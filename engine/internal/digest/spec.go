@@ -94,6 +94,8 @@ type Binding struct {
 	Keys, Compared []int
 	// Types has the type as which each column of Schema is read.
 	Types []value.Type
+	// Markers are the columns that only tell tombstones.
+	Markers []int
 	// Keep, if set, makes a worker's test of whether a row counts.
 	Keep func() Test
 

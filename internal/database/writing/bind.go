@@ -23,6 +23,9 @@ type binding struct {
 	// are not generated, and each has a slot.
 	stored []database.Column
 	slots  []slot
+	// absent are the layout's markers that the table lacks. They count as
+	// generated, and read as NULL.
+	absent []string
 	// opaqueKey is set if only the server knows how it would spell a key.
 	opaqueKey bool
 	// keepsSpelling is set if two spellings that the rules make one key can be
@@ -128,7 +131,14 @@ func (b *binding) name(o Options) (map[int]string, error) {
 
 // match replaces the wanted columns with the table's.
 func (b *binding) match(table *Table) error {
-	found, err := names.Find(namesOf(b.stored), namesOf(table.Columns))
+	columns := slices.Clone(table.Columns)
+	for i, at := range names.Match(namesOf(b.stored), namesOf(columns)) {
+		if at < 0 && slices.Contains(b.layout.Markers, i) {
+			b.absent = append(b.absent, b.stored[i].Name)
+			columns = append(columns, database.Column{Field: b.stored[i].Field, Generated: true})
+		}
+	}
+	found, err := names.Find(namesOf(b.stored), namesOf(columns))
 	if err != nil {
 		return fmt.Errorf("the table lacks a column, so add it or map it with --rename: %w", err)
 	}
@@ -138,7 +148,7 @@ func (b *binding) match(table *Table) error {
 		}
 	}
 	for i, at := range found {
-		b.stored[i] = table.Columns[at]
+		b.stored[i] = columns[at]
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package writing
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/keydiff/keydiff/engine"
@@ -35,7 +36,12 @@ func (t *Target) Read(ctx context.Context) (engine.Source, error) {
 		_ = conn.Close()
 		return nil, t.failed(ctx, err)
 	}
-	list := database.List(stored[:len(shown)], func(c database.Column) string { return "t." + conn.Quote(c.Name) })
+	list := database.List(stored[:len(shown)], func(c database.Column) string {
+		if slices.Contains(b.absent, c.Name) {
+			return "NULL"
+		}
+		return "t." + conn.Quote(c.Name)
+	})
 	return reading.Select(conn, t.id, "SELECT "+list+" FROM "+t.name+" t"+b.where(conn), shown), nil
 }
 
