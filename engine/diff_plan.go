@@ -21,7 +21,11 @@ func (d *diffing) plan() (*plan, error) {
 	case o.HashColumn != "" && d.new.list != nil:
 		return planAgainst(d.new.list, d.new.src, o)
 	case o.HashColumn != "":
-		return planDumps(d.new.src, d.new.src, o)
+		p, err := planDumps(d.new.src, d.new.src, o)
+		if err == nil { // the digests were made under the types of the table that keeps them
+			p.inferTypes(d.new.src.Schema(), d.old.src.Schema(), digest.FromTarget)
+		}
+		return p, err
 	case d.new.list != nil:
 		return planAgainst(d.new.list, d.old.src, o)
 	}

@@ -26,6 +26,11 @@ func lossyColumns(j *job) {
 	j.run(0, "sync", "dump.csv", "-k", "id", "--state", "adopted", "--to", j.table("t"), "--empty-is-null").counts(0, 0, 0)
 	j.sync(0, "id,code,f,r\na  , ab ,-1,0\nb,ab,-0.0,0.10000000149011612\n").counts(0, 1, 2)
 	j.expect("SELECT count(*), min(f) FROM t", "2,-1")
+
+	j.sql("ALTER TABLE t ADD digest text")
+	j.run(0, "sync", j.write("dump.csv", dump), "-k", "id", "--to", j.table("t"), "--hash-column", "digest")
+	j.run(0, "diff", j.table("t"), "dump.csv", "-k", "id", "--hash-column", "digest")
+	j.run(0, "diff", j.table("t"), "dump.csv", "-k", "id", "--ignore", "digest")
 }
 
 func filteredDrift(j *job) {

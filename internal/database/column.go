@@ -15,6 +15,8 @@ type Column struct {
 	Declared string
 	// Padded text is filled with spaces, which are not part of the value.
 	Padded bool
+	// UnsignedZero is set for floats among which -0 becomes 0.
+	UnsignedZero bool
 
 	// The rest is known only for a table that is to be written.
 
@@ -25,8 +27,6 @@ type Column struct {
 	Scaled bool
 	// Bit is set for a Bool that is kept as 1 or 0, in a column for any integer.
 	Bit bool
-	// UnsignedZero is set for floats among which -0 becomes 0.
-	UnsignedZero bool
 	// Opaque columns are text to keydiff, but the server may respell them.
 	Opaque                         bool
 	NotNull, HasDefault, Generated bool

@@ -88,7 +88,8 @@ func isFloat32(f arrow.Field) bool {
 	return Plain(f.Type).ID() == arrow.FLOAT32 || Plain(f.Type).ID() == arrow.FLOAT16
 }
 
-// TypeFor returns the type under which fields compare as values of kind k.
+// TypeFor returns the type under which fields compare as values of kind k. The
+// last is that of the old side or the target.
 func TypeFor(k Kind, fields ...arrow.Field) Type {
 	// Numbers in text, such as JSON's, are spellings of the other side's floats.
 	isFloat := func(f arrow.Field) bool { return kindOfType(f.Type) == Float }
@@ -101,7 +102,7 @@ func TypeFor(k Kind, fields ...arrow.Field) Type {
 		t = float32Type
 	}
 	switch {
-	case k == Float && slices.ContainsFunc(fields, ZeroSign.In):
+	case k == Float && ZeroSign.In(fields[len(fields)-1]):
 		t.Layout += string(ZeroSign)
 	case k == Text && slices.ContainsFunc(fields, Padding.In):
 		t = PaddedText

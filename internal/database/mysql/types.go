@@ -30,9 +30,11 @@ func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
 	case "BIT":
 		r.Type, r.Bytes = arrow.PrimitiveTypes.Uint64, appendBits
 	case "FLOAT":
-		r.Type = arrow.PrimitiveTypes.Float32
+		r.Type, r.UnsignedZero = arrow.PrimitiveTypes.Float32, true
 	case "DOUBLE":
-		r.Type = arrow.PrimitiveTypes.Float64
+		r.Type, r.UnsignedZero = arrow.PrimitiveTypes.Float64, true
+	case "CHAR":
+		r.Padded = true
 	case "DECIMAL":
 		r.Column, r.Bytes = database.Decimal(name, t.Precision, t.Scale), appendUnfilled
 	case "DATE":
@@ -69,7 +71,6 @@ func appendUnfilled(dst, text []byte) []byte {
 // catalog's, or -1.
 func limit(c *database.Column, base string, length, scale int) {
 	c.Scaled, c.Scale = scale >= 0 && c.Kind() != value.Int, scale
-	c.UnsignedZero = c.Kind() == value.Float
 	switch base {
 	case "char", "varchar":
 		c.Length, c.Padded = length, base == "char"

@@ -33,7 +33,7 @@ func columnOf(name, declared string) database.Column {
 	case has("BLOB"):
 		c.Type = arrow.BinaryTypes.Binary
 	case has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite looks for just these letters
-		c.Type, c.Adapt = arrow.PrimitiveTypes.Float64, asReal
+		c.Type, c.Adapt, c.UnsignedZero = arrow.PrimitiveTypes.Float64, asReal, true
 	case has("BOOL"):
 		c.Type, c.Bit = arrow.FixedWidthTypes.Boolean, true
 	case has("DEC", "NUM"):
@@ -145,7 +145,6 @@ func (c *conn) Inspect(ctx context.Context, table string) (*writing.Table, error
 	for _, a := range all {
 		column := columnOf(a[0], a[1])
 		column.NotNull, column.HasDefault, column.Generated = a[2] == "1", a[3] == "1", a[4] != "0"
-		column.UnsignedZero = column.Kind() == value.Float
 		if a[5] == "1" { // the rowid, for which NULL would take the next number
 			column.NotNull, column.HasDefault = true, true
 			t.Indexes = append(t.Indexes, writing.Index{Columns: a[:1], Unique: true})
