@@ -9,7 +9,7 @@ import (
 
 const (
 	// ChunkSize is small enough for a writer's open chunks to stay in cache, and
-	// large enough that a bin is seldom locked.
+	// large enough that a bin is seldom touched.
 	ChunkSize = 4 << 10
 	// extentChunks bounds what a reader of a spilled bin must hold.
 	extentChunks = 64
@@ -24,22 +24,50 @@ type Bins struct {
 }
 
 type bin struct {
-	mu      sync.Mutex
-	chunks  [][]byte
-	spilled []Extent
-	size    int64
+	// top is a stack with no lock, so that a writer which loses its core holds up
+	// no other.
+	top atomic.Pointer[link]
+
+	mu          sync.Mutex
+	spilled     []Extent
+	spilledSize int64
+}
+
+// link is a chunk on a stack, with the count and size of it and those below.
+type link struct {
+	chunk []byte
+	below *link
+	count int
+	size  int64
+}
+
+// chunks returns those of a stack, oldest first.
+func (l *link) chunks() [][]byte {
+	if l == nil {
+		return nil
+	}
+	chunks := make([][]byte, l.count)
+	for ; l != nil; l = l.below {
+		chunks[l.count-1] = l.chunk
+	}
+	return chunks
 }
 
 // NewBins returns n empty bins.
 func (s *Space) NewBins(n int) *Bins { return &Bins{space: s, bins: make([]bin, n)} }
 
 // Size returns the bytes in bin i, once all writers have stopped.
-func (b *Bins) Size(i int) int64 { return b.bins[i].size }
+func (b *Bins) Size(i int) int64 {
+	if top := b.bins[i].top.Load(); top != nil {
+		return b.bins[i].spilledSize + top.size
+	}
+	return b.bins[i].spilledSize
+}
 
 // Read passes each part of bin i to visit, once all writers have stopped. A part
 // is one or more whole chunks, and buf is scratch space.
 func (b *Bins) Read(i int, buf *[]byte, visit func([]byte)) (err error) {
-	Visit(b.bins[i].chunks, visit)
+	Visit(b.bins[i].top.Load().chunks(), visit)
 	for _, e := range b.bins[i].spilled {
 		if *buf, err = e.Read(*buf); err != nil {
 			return err
@@ -96,26 +124,19 @@ func (w *Writer) Chunk() (chunk []byte, err error) {
 // Put gives the filled part of a Chunk to bin i, and returns how many chunks the
 // bin has in memory.
 func (w *Writer) Put(i int, chunk []byte) int {
-	b := &w.bins[i]
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.chunks = append(b.chunks, chunk)
-	b.size += int64(len(chunk))
-	return len(b.chunks)
+	for l, top := new(link), &w.bins[i].top; ; {
+		*l = link{chunk, top.Load(), 1, int64(len(chunk))}
+		if l.below != nil {
+			l.count, l.size = l.below.count+1, l.below.size+l.size
+		}
+		if top.CompareAndSwap(l.below, l) {
+			return l.count
+		}
+	}
 }
 
 // Take removes and returns the chunks that bin i has in memory.
-func (w *Writer) Take(i int) [][]byte {
-	b := &w.bins[i]
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	chunks := b.chunks
-	b.chunks = make([][]byte, 0, len(chunks))
-	for _, c := range chunks {
-		b.size -= int64(len(c))
-	}
-	return chunks
-}
+func (w *Writer) Take(i int) [][]byte { return w.bins[i].top.Swap(nil).chunks() }
 
 // Recycle takes back chunks that are in no bin.
 func (w *Writer) Recycle(chunks [][]byte) {
@@ -134,7 +155,7 @@ func (w *Writer) PutLarge(i int, parts ...[]byte) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.spilled = append(b.spilled, e)
-	b.size += e.Size
+	b.spilledSize += e.Size
 	return nil
 }
 

@@ -39,6 +39,16 @@ func (f *Frame) Add(b shard.Bits, e *shard.Entry, s shard.Spellings) {
 	f.size += shard.EntrySize + 1 + len(s)
 }
 
+// Reserve makes room in an empty frame for about size bytes of records.
+func (f *Frame) Reserve(b shard.Bits, size int) {
+	f.records = make([][]byte, b.Shards())
+	each := size / len(f.records) * 5 / 4
+	room := make([]byte, each*len(f.records))
+	for i := range f.records {
+		f.records[i] = room[i*each:][:0:each]
+	}
+}
+
 // Size returns about the bytes of the records.
 func (f *Frame) Size() int { return f.size }
 
