@@ -65,12 +65,12 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 		return j.database.openSource(ctx, spec)
 	case isStateFolder(spec):
 		return nil, errors.New(spec + " is a state folder, which has no rows; only diff can read it")
+	case domino.IsView(spec) && j.reading.Format == "":
+		return j.openView(spec, list, key)
 	case strings.Contains(spec, "://"):
 		scheme, _, _ := strings.Cut(spec, "://")
 		return nil, fmt.Errorf("cannot read %s://; a database is postgres://, mysql://, sqlserver://, oracle:// or sqlite:FILE, "+
 			"and a remote dump can be piped to the source -", scheme)
-	case domino.IsView(spec) && j.reading.Format == "":
-		return j.openView(spec, list, key)
 	}
 	o := j.reading
 	o.Key, o.Stdin, o.TempDir, o.Workers = key, j.cmd.InOrStdin(), j.options.TempDir, j.options.Workers
