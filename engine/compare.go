@@ -105,15 +105,20 @@ func (w *comparer) compareShard(i int) error {
 		}
 		w.matcher.Add(w.newList.Entries)
 	}
-	keys, rows, err := w.matcher.Finish(w.judge)
-	if err != nil {
+	if err := w.finishShard(w.judge); err != nil {
 		return err
 	}
-	w.counts.add(tally{unchanged: keys, oldKeys: keys, settled: keys, oldRows: rows, heldRows: rows, newRows: rows})
 	if err := w.oldRows.put(i, &w.oldWanted, w.log); err != nil {
 		return err
 	}
 	return w.newRows.put(i, &w.newWanted, w.log)
+}
+
+// finishShard passes judge the keys that may differ, and counts the others.
+func (w *comparer) finishShard(judge func(at int, e *shard.Entry) error) error {
+	keys, rows, err := w.matcher.Finish(judge)
+	w.counts.add(tally{unchanged: keys, oldKeys: keys, settled: keys, oldRows: rows, heldRows: rows, newRows: rows})
+	return err
 }
 
 // judge takes a key's position in the old shard or -1, and its new entry or nil.

@@ -181,18 +181,18 @@ func (d *delivery) reject(p *parcel, rejections []Rejection) error {
 		k := &p.keys[sort.Search(len(p.keys), func(i int) bool { return p.keys[i].end > r.Index })]
 		d.ledger.reject(k)
 		if k.respelling {
-			d.held[k.member()] = true
+			d.held[k.entry.Key()] = true
 		}
-		if seen[k.member()] {
+		if seen[k.entry.Key()] {
 			continue
 		}
-		seen[k.member()] = true
+		seen[k.entry.Key()] = true
 		if d.rejections.Count++; len(d.rejections.Keys) < keptRejections {
 			d.rejections.Keys = append(d.rejections.Keys, RejectedKey{bytes.Clone(p.changes[r.Index].Key), r.Cause})
 		}
 	}
 	for i := 0; i < len(p.keys) && len(seen) > 0; i++ {
-		if k := &p.keys[i]; !k.respelling && seen[k.member()] {
+		if k := &p.keys[i]; !k.respelling && seen[k.entry.Key()] {
 			d.staged--
 		}
 	}

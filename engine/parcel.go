@@ -148,14 +148,12 @@ func (p *parcel) add(k parcelKey, r *keyReader, gone bool, fingerprint uint32) {
 	p.keys, p.size = append(p.keys, k), p.size+keyBytes
 }
 
-func (k *parcelKey) member() shard.Member { return shard.Member{Hi: k.entry.Hi, Lo: k.entry.Lo} }
-
 // drop removes some keys, none of them a respelling.
 func (p *parcel) drop(unwanted map[shard.Member]bool) {
 	keys, changes, start := p.keys[:0], p.changes[:0], 0
 	for _, k := range p.keys {
 		own := p.changes[start:k.end]
-		if start = k.end; unwanted[k.member()] {
+		if start = k.end; unwanted[k.entry.Key()] {
 			p.whole--
 			continue
 		}

@@ -109,11 +109,9 @@ func (s *step) compare(ctx context.Context) error {
 		piece, w.counts = piece[:0], tally{}
 		w.matcher.Start(&old.Table)
 		w.matcher.Add(now.Entries)
-		keys, rows, err := w.matcher.Finish(judge)
-		if err != nil {
+		if err := w.finishShard(judge); err != nil {
 			return err
 		}
-		w.counts.add(tally{unchanged: keys, oldKeys: keys, settled: keys, oldRows: rows, heldRows: rows, newRows: rows})
 		if err := s.out.piece(pieces.shard, s.Origin, piece); err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (g *shardGatherer) addKey(r *keyRecord) error {
 	if g.KeysOnly {
 		return add(r.now, false)
 	}
-	g.ops[shard.Member{Hi: r.entry.Hi, Lo: r.entry.Lo}], g.want = r.op, g.want.Plus(r.entry.Sum)
+	g.ops[r.entry.Key()], g.want = r.op, g.want.Plus(r.entry.Sum)
 	return nil
 }
 
@@ -116,7 +116,7 @@ func (g *shardGatherer) flush() error {
 	for i := 0; i < len(entries) && err == nil; i++ {
 		e := &entries[i]
 		// A row may come once more for each other shard that mistook it for its own.
-		if op := g.ops[shard.Member{Hi: e.Hi, Lo: e.Lo}]; op != 0 && e.Count != 0 && g.bits.Of(e.Hi) == g.shards[i] {
+		if op := g.ops[e.Key()]; op != 0 && e.Count != 0 && g.bits.Of(e.Hi) == g.shards[i] {
 			g.got, g.position = g.got.Plus(e.Sum), g.position+1
 			err = g.log.add(g.hasher.Key(i), g.position, &record{op: op, entry: *e, spellings: g.hasher.Spelling(i), row: g.rows.Row(i)})
 		}

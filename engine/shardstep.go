@@ -115,23 +115,18 @@ func (s *step) load(pieces shardPieces, p *shard.Partition) error {
 	p.Reset(s.bits, size/leastRecord)
 	for _, l := range s.Layers {
 		err := s.records(pieces, l.ID, func(r *keyRecord) error {
-			if !l.InDoubt {
-				p.SetSpellings(p.Put(&r.entry), r.now)
-				return nil
+			if l.InDoubt {
+				r.now = r.now.With(r.was, s.width())
 			}
-			// The target may have the key as it was, or as it was to be.
-			r.entry.Count |= shard.Doubt
-			p.AddSpellings(p.Put(&r.entry), r.now.With(r.was, s.width()), s.width())
+			p.Record(r.entry, r.now, s.width(), l.InDoubt)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	for i := 0; s.Redo && i < len(p.Entries); i++ {
-		if p.Entries[i].Count != 0 {
-			p.Entries[i].Count |= shard.Doubt
-		}
+	if s.Redo {
+		p.DoubtAll()
 	}
 	return nil
 }

@@ -33,9 +33,7 @@ type doubted struct{ side }
 
 func (d doubted) Load(i int, p *shard.Partition, buf *[]byte) error {
 	err := d.side.Load(i, p, buf)
-	for i := range p.Entries {
-		p.Entries[i].Count |= shard.Doubt
-	}
+	p.DoubtAll()
 	return err
 }
 

@@ -211,7 +211,7 @@ func (s *syncing) findOld(ctx context.Context, c *comparison, g *guards) (err er
 }
 
 func (s *syncing) openLedger(old side, final cutoffs) {
-	s.ledger = &ledger{run: s.run, list: s.list, settings: s.plan.settings, final: final, kind: "sync", unconfirmed: s.list.JournalSize()}
+	s.ledger = &ledger{run: s.run, list: s.list, settings: s.plan.settings, final: final, kind: "sync"}
 	const typicalRecord = 48
 	s.ledger.noted.Reserve(s.run.bits, int(min(typicalRecord*s.summary.Differing(), frameSize)))
 	if old != side(s.list) {

@@ -99,10 +99,10 @@ func TestOneTableIsTheSameInEveryFormat(t *testing.T) {
 
 		for _, a := range formats {
 			for _, b := range []string{"parquet", formats[rng.IntN(len(formats))]} {
-				if got := differingKeys(t, original(a), shuffled(b)); len(got) > 0 {
+				if got := differingKeys(t, original(a), shuffled(b), 2); len(got) > 0 {
 					t.Errorf("seed %d: %s and %s differ in %v", seed, a, b, got)
 				}
-				if got, want := differingKeys(t, original(b), changed(a)), "changed "+string(edited[0]); !slices.Equal(got, []string{want}) {
+				if got, want := differingKeys(t, original(b), changed(a), 2), "changed "+string(edited[0]); !slices.Equal(got, []string{want}) {
 					t.Errorf("seed %d: from %s to %s, got %v; want %s", seed, b, a, got, want)
 				}
 			}
@@ -140,10 +140,10 @@ func writeEveryFormat(t *testing.T, schema *arrow.Schema, table [][][]byte, form
 	}
 }
 
-func differingKeys(t *testing.T, before, after engine.Source) (keys []string) {
+func differingKeys(t *testing.T, before, after engine.Source, shards int) (keys []string) {
 	defer before.Release()
 	defer after.Release()
-	changes, err := engine.Diff(t.Context(), before, after, engine.Options{Key: []string{"id"}, Shards: 2})
+	changes, err := engine.Diff(t.Context(), before, after, engine.Options{Key: []string{"id"}, Shards: shards})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -123,30 +123,17 @@ func exports(t *testing.T, table []record) (list []export) {
 }
 
 // differences returns each key that differs, after its operation.
-func differences(t *testing.T, before, after export) (keys []string) {
+func differences(t *testing.T, before, after export) []string {
 	var sides []engine.Source
 	for _, e := range []export{before, after} {
 		src, err := ingest.Open(t.Context(), e.path, ingest.Options{Format: e.format})
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer src.Release()
 		sides = append(sides, src)
 	}
-	changes, err := engine.Diff(t.Context(), sides[0], sides[1], engine.Options{Key: []string{"id"}, Shards: 4})
-	if err != nil {
-		t.Fatalf("%s against %s: %v", before.path, after.path, err)
-	}
-	defer changes.Close()
-	for batch, err := range changes.Batches(t.Context()) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, c := range batch.Changes {
-			keys = append(keys, fmt.Sprint(c.Op, " ", c.Key))
-		}
-	}
-	return keys
+	t.Logf("%s against %s", before.path, after.path)
+	return differingKeys(t, sides[0], sides[1], 4)
 }
 
 func TestOneTableIsEqualInEveryFormatUntilACellChanges(t *testing.T) {

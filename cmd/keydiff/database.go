@@ -81,7 +81,7 @@ func (d *databaseFlags) openSource(ctx context.Context, spec string) (engine.Sou
 	return databaseOf(spec).source(ctx, spec, d.query)
 }
 
-func (d *databaseFlags) openTarget(_ context.Context, spec string) (*tableTarget, error) {
+func (d *databaseFlags) openTarget(spec string) (*tableTarget, error) {
 	open := databaseOf(spec).target
 	if open == nil {
 		scheme, _, _ := strings.Cut(spec, ":")

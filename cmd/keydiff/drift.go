@@ -16,7 +16,7 @@ func (j *diffJob) openSide(spec string, list *engine.List, key []string) (engine
 			return nil, err
 		}
 		// Making a target does not connect, and what cannot be one is not the list's.
-		if target, err := j.database.openTarget(j.cmd.Context(), spec); err == nil && target.Is(status.Target, status.Scope) {
+		if target, err := j.database.openTarget(spec); err == nil && target.Is(status.Target, status.Scope) {
 			return j.openOwnTable(spec, status)
 		}
 	}

@@ -55,14 +55,11 @@ func (j *snapshotJob) run() error {
 		return err
 	}
 	defer list.Close()
-	source, err := j.openSource(j.operands[0], list, list.Key())
+	source, err := j.openOperand(list)
 	if err != nil {
 		return err
 	}
 	defer source.Release()
-	if err := j.checkSheet(source); err != nil {
-		return err
-	}
 	summary, err := list.Snapshot(j.cmd.Context(), source)
 	if err != nil {
 		return withLikelyKeys(j.cmd.Context(), err, source)
@@ -76,6 +73,5 @@ type snapshotResult struct {
 }
 
 func (r snapshotResult) show(s *screen.Screen) {
-	keys := r.Added + r.Changed + r.Unchanged
-	s.Wrap("", screen.Plain.Of("recorded "+screen.Count(keys, "key")+" in "+r.state+" ("+describeRows(r.Summary)+")"))
+	s.Wrap("", screen.Plain.Of("recorded "+screen.Count(r.Added, "key")+" in "+r.state+" ("+describeRows(r.Summary)+")"))
 }

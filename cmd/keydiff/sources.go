@@ -77,6 +77,19 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 	return ingest.Open(ctx, spec, o)
 }
 
+// openOperand opens the one source of a command that has a hash list.
+func (j *job) openOperand(list *engine.List) (engine.Source, error) {
+	source, err := j.openSource(j.operands[0], list, list.Key())
+	if err != nil {
+		return nil, err
+	}
+	if err := j.checkSheet(source); err != nil {
+		source.Release()
+		return nil, err
+	}
+	return source, nil
+}
+
 // checkSheet refuses --sheet if none of the opened sources has sheets.
 func (j *job) checkSheet(sources ...engine.Source) error {
 	if slices.ContainsFunc(sources, ingest.IsWorkbook) {

@@ -106,14 +106,11 @@ func (j *syncJob) run() error {
 		}
 		defer target.Close()
 	}
-	source, err := j.openSource(j.operands[0], list, list.Key())
+	source, err := j.openOperand(list)
 	if err != nil {
 		return err
 	}
 	defer source.Release()
-	if err := j.checkSheet(source); err != nil {
-		return err
-	}
 
 	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
 	if err != nil && !j.hasSummary(summary, err) {

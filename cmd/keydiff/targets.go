@@ -103,7 +103,7 @@ func (d *destination) open(j *job) (closingTarget, error) {
 		d.command.Stderr, d.command.TempDir = j.progress.Output(), j.options.TempDir
 		return exec.New(strings.TrimPrefix(d.spec, execPrefix), d.command)
 	case isDatabase(d.spec):
-		return j.database.openTarget(j.cmd.Context(), d.spec)
+		return j.database.openTarget(d.spec)
 	}
 	return file.New(d.spec, d.file)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/keydiff/keydiff/internal/database/sqlite"
 )
 
-// Options has the fields Query, SinceColumn and Overlap, which are as the
-// command's flags of those names. The zero value reads a whole table.
+// Options has the fields Query, SinceColumn, Overlap and Rename, which are as
+// the command's flags of those names. The zero value reads a whole table.
 type Options = reading.Options
 
 // Open starts a snapshot of a URL such as "sqlite:people.db#people".

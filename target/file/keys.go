@@ -16,22 +16,15 @@ func keyLayout(layout engine.Layout) engine.Layout {
 	return engine.Layout{Schema: arrow.NewSchema(fields, nil), Key: positions, Compared: positions}
 }
 
-// keyRows turns batches into ones where each key is its own only row.
-type keyRows struct {
-	changes []engine.Change
-	rows    []engine.Row
-}
+// keyRows turns batches into ones without rows, for which Batch.Rows yields each
+// key alone.
+type keyRows struct{ changes []engine.Change }
 
 // of returns a batch that is valid until the next call.
 func (k *keyRows) of(layout engine.Layout, batch *engine.Batch) *engine.Batch {
-	k.changes, k.rows = k.changes[:0], k.rows[:0]
-	for i := range batch.Changes {
-		c := engine.Change{Op: batch.Changes[i].Op, Key: batch.Changes[i].Key}
-		if c.Op != engine.Deleted {
-			k.rows = append(k.rows, c.Key)
-			c.Rows = k.rows[len(k.rows)-1:]
-		}
-		k.changes = append(k.changes, c)
+	k.changes = k.changes[:0]
+	for _, c := range batch.Changes {
+		k.changes = append(k.changes, engine.Change{Op: c.Op, Key: c.Key})
 	}
 	return &engine.Batch{Layout: layout, Changes: k.changes}
 }

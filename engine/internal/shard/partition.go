@@ -69,8 +69,32 @@ func (p *Partition) AddSpellings(i int, s Spellings, width int) {
 	}
 }
 
-// Put replaces or adds the entry of e's key, and returns its position.
-func (p *Partition) Put(e *Entry) int {
+// Record makes e and its spellings what the list has of their key. If the target
+// has not confirmed them, it may have the key as it was or as it was to be: the
+// key is then in doubt, and keeps its other spellings.
+func (p *Partition) Record(e Entry, s Spellings, width int, unconfirmed bool) {
+	switch {
+	case unconfirmed:
+		e.Count |= Doubt
+		p.AddSpellings(p.put(&e), s, width)
+	case e.Count == 0:
+		p.SetSpellings(p.put(&e), nil)
+	default:
+		p.SetSpellings(p.put(&e), s)
+	}
+}
+
+// DoubtAll puts every key that is not absent in doubt.
+func (p *Partition) DoubtAll() {
+	for i := range p.Entries {
+		if p.Entries[i].Count != 0 {
+			p.Entries[i].Count |= Doubt
+		}
+	}
+}
+
+// put replaces or adds the entry of e's key, and returns its position.
+func (p *Partition) put(e *Entry) int {
 	s := p.slot(e)
 	if *s == 0 {
 		p.insert(s, e)

@@ -14,6 +14,9 @@ type Member struct {
 	Tag uint32
 }
 
+// Key returns e's key with no tag, as the key of a map.
+func (e *Entry) Key() Member { return Member{Hi: e.Hi, Lo: e.Lo} }
+
 // Set holds the keys of a run of shards whose rows are wanted. Rows are picked
 // by Prefix, the first 32 bits of their key's hash, and confirmed by Tag.
 type Set struct {

@@ -151,15 +151,7 @@ func (s *Store) apply(records []byte, unconfirmed bool, p *shard.Partition) (ok 
 		if spellings, records, ok = shard.CutSized(records[shard.EntrySize:]); !ok {
 			return false
 		}
-		switch {
-		case unconfirmed: // the target may have the key as it was, or as it was to be
-			e.Count |= shard.Doubt
-			p.AddSpellings(p.Put(&e), spellings, s.KeyWidth)
-		case e.Count == 0:
-			p.SetSpellings(p.Put(&e), nil)
-		default:
-			p.SetSpellings(p.Put(&e), spellings)
-		}
+		p.Record(e, spellings, s.KeyWidth, unconfirmed)
 	}
 	return len(records) == 0
 }
