@@ -12,7 +12,7 @@ import (
 
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // fixture is a set of changes whose first column is the key.

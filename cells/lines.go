@@ -10,7 +10,7 @@ import (
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/jsonrow"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // lineWriter sends the workers' lines to Options.To. It does nothing if nil.

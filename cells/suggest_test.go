@@ -11,7 +11,7 @@ import (
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/columnar"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // sourceOf returns a table whose rows are as parse reads them.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/row"
 )
 
 // OpColumn is the name of the first column of changes.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/filter"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // binding is a plan applied to one source.

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 )
 
 var errClosed = errors.New("the changes have been closed")

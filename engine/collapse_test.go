@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/keydiff/keydiff/internal/multi"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 func collapseOne(fields []arrow.Field, lists []string, rows ...Row) (string, error) {

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 const (

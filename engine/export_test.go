@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/keydiff/keydiff/engine/internal/disk"
+import "github.com/keydiff/keydiff/internal/disk"
 
 // OpenFolder is Open on any folder, with no lock.
 func OpenFolder(folder disk.Folder, o Options) (*List, error) {

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 )
 
 // These are the steps by which Compare, Sync and Diff all fill their Changes.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/spill"
 )
 
 // wanted is the keys of a dump whose rows must be gathered.

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/spill"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/spill"
 )
 
 // indexedBlock is what is kept of a block so that some of its rows can be

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // frameSize bounds the records that wait in memory for the journal.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keydiff/keydiff/engine/internal/disk"
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/disk"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // List is a hash list: each key with a digest of all its rows. It is for one

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/keydiff/keydiff/engine/internal/disk"
+	"github.com/keydiff/keydiff/internal/disk"
 )
 
 // folderLock makes its holder the only writer of a state folder.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/row"
 )
 
 // packer cuts a change log into parcels.

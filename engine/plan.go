@@ -9,10 +9,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // plan is the settings of one run, and how they differ from those of its list.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // readTarget makes what the target holds the old side of a comparison.

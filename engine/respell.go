@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // mayRespell reports whether keys that are equal under a spec may be different

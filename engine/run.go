@@ -12,8 +12,8 @@ import (
 
 	"github.com/alitto/pond/v2"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/spill"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/spill"
 )
 
 // defaultBits gives shards that fit a core's cache up to some ten million keys,

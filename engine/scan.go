@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/spill"
 	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/spill"
 )
 
 // reading says how to read a source, and what to keep besides its entries.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 )
 
 // keptRuns is how many runs a list remembers.

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // taskPrefix starts the origin of each piece that "hash" writes.

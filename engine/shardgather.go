@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // gather takes the source's columns, the pieces of a new layer and, unless the

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
 	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/row"
 )
 
 // shardGatherer fills the change log of one task.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // fold takes the pieces of a list and reports on each shard. If the job has an

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keydiff/keydiff/engine/internal/store"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // These two steps run on the driver, before and after the tasks.

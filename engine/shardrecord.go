@@ -3,7 +3,7 @@ package engine
 import (
 	"errors"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // keyRecord is one key in a piece. Layers are stored, so its bytes never change:

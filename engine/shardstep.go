@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
+	"github.com/keydiff/keydiff/internal/shard"
 )
 
 // shardProtocol is the version of what steps read and write. Unlike the pieces

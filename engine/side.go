@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // side is keys and their digests, in the run's shards: a stored list or a dump.

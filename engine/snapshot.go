@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
-	"github.com/keydiff/keydiff/engine/internal/disk"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/disk"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // Snapshot makes the list describe a source, and delivers nothing. The summary

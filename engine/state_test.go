@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/engine/internal/disk"
-	"github.com/keydiff/keydiff/engine/internal/disk/disktest"
+	"github.com/keydiff/keydiff/internal/disk"
+	"github.com/keydiff/keydiff/internal/disk/disktest"
 )
 
 // state is a state folder, which each call opens as a new process would.

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/keydiff/keydiff/engine/internal/shard"
-	"github.com/keydiff/keydiff/engine/internal/store"
+	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 // Status checks every checksum of the list, and describes it.

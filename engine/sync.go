@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/keydiff/keydiff/engine/internal/digest"
+	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/names"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 func readColumnarBytes(t *testing.T, path string, content []byte) ([]row.Row, error) {

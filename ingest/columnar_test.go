@@ -19,8 +19,8 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/parquetscan"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 	"github.com/keydiff/keydiff/target/file"
 )
 

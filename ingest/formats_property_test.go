@@ -15,8 +15,8 @@ import (
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
 	"github.com/keydiff/keydiff/internal/columnar"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // columnMaker draws the cells of one type, in its form.

@@ -12,7 +12,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/scantest"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // write makes files in a new folder, from names and contents in turn.

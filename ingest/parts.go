@@ -13,8 +13,8 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // part is one file of a dump.

@@ -10,8 +10,8 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/reshape"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 func (p *part) names() []string { return names.Of(arrow.NewSchema(p.fields, nil)) }

@@ -12,7 +12,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/spoolscan"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/xlsxscan"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // sheetHead is the start of a sheet, from its header on.

@@ -8,7 +8,7 @@ import (
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/internal/excerpt"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // These keep the summary to about one screen.

@@ -11,7 +11,7 @@ import (
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // HashList is a target whose hash list is a view, so that a comparison opens no

@@ -13,9 +13,9 @@ import (
 
 	"github.com/keydiff/keydiff/internal/multi"
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/tempfile"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // maxColumns is far more than Domino allows in a view.

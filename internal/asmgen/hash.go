@@ -16,7 +16,7 @@ const xxh3Secret = "b8fe6c3923a44bbe7c01812cf721ad1cded46de9839097db7240a4a4b7b3
 	"b8084674f743248ee03590e6813a264c3c2852bb91c300cb88d0658b1b532ea371644897a20df94e3819ef46a9deacd8" +
 	"a8fa763fe39c343ff9dcbbc7c70b4f1d8a51e04bcdb45931c89f7ec9d9787364eac5ac8334d3ebc3"
 
-// hashKernel writes the kernel declared in engine/internal/digest: XXH3-128 for
+// hashKernel writes the kernel declared in internal/digest: XXH3-128 for
 // inputs of 17 to 240 bytes.
 func hashKernel() {
 	raw, err := hex.DecodeString(xxh3Secret)

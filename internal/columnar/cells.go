@@ -12,7 +12,7 @@ import (
 
 	"github.com/segmentio/asm/utf8"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Span locates a cell's text: its start in the high half, and in the low half

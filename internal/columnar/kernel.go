@@ -2,7 +2,7 @@ package columnar
 
 import (
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 //go:generate go run -C ../asmgen . -kernel weave -pkg columnar -out ../columnar/kernel_amd64.s

@@ -5,7 +5,7 @@ package columnar
 import (
 	"unsafe"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // weaveAVX2 is weavePortable for n > 0 rows of width > 0 lanes.

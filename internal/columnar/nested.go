@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // child reads the cells of a nested array's child, mostly in order.

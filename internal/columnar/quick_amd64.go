@@ -5,7 +5,7 @@ package columnar
 import (
 	"unsafe"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 //go:generate go run -C ../asmgen . -kernel format -pkg columnar -out ../columnar/quick_amd64.s

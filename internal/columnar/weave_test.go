@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 func TestKernelsWeaveTheSameRowsWithinTheirRoom(t *testing.T) {

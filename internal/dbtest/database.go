@@ -13,7 +13,7 @@ import (
 	"github.com/keydiff/keydiff/internal/database/postgres"
 	"github.com/keydiff/keydiff/internal/database/sqlite"
 	"github.com/keydiff/keydiff/internal/database/writing"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Database is one database of a Server.

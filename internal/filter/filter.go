@@ -19,8 +19,8 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Filter is a compiled condition.

@@ -6,8 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/internal/jsonrow"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Field returns a column of such cells.

@@ -2,7 +2,7 @@
 
 package file
 
-import "github.com/keydiff/keydiff/internal/row"
+import "github.com/keydiff/keydiff/row"
 
 //go:generate go run -C ../../internal/asmgen . -kernel unmark -pkg file -out ../../target/file/csv_amd64.s
 

@@ -10,7 +10,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/copyscan"
 	"github.com/keydiff/keydiff/ingest/internal/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // dialect writes cells as a server does.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // rowEnd says where a row ends in the kernel's output and input, and how many

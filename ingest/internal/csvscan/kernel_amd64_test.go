@@ -4,7 +4,7 @@ package csvscan
 
 import (
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Kernels returns a maker of parsers for each kernel that this CPU can run.

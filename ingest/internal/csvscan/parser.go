@@ -10,7 +10,7 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 //go:generate go run -C ../../../internal/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s

@@ -14,7 +14,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // reference parses a byte at a time. ok is false if src has a fault.

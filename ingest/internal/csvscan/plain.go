@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // scanPlain is the portable twin of the vector kernels for lines without quotes.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // ParseRow appends the first row of src to dst and returns the bytes used, which

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 var (

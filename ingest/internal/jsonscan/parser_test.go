@@ -11,8 +11,8 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
 	"github.com/keydiff/keydiff/ingest/internal/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // reference reads objects with encoding/json.

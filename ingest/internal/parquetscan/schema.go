@@ -12,8 +12,8 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
 	"github.com/keydiff/keydiff/internal/columnar"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // node is a column or part of one: a struct, a list of its one child, a map of

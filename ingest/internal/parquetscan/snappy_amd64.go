@@ -5,7 +5,7 @@ package parquetscan
 import (
 	"encoding/binary"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 //go:generate go run -C ../../../internal/asmgen . -kernel snappy -pkg parquetscan -out ../../ingest/internal/parquetscan/snappy_amd64.s

@@ -11,7 +11,7 @@ import (
 	"github.com/keydiff/keydiff/ingest/internal/csvscan"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 var errMisaligned = errors.New("the line does not fit the columns of the dashes under the header; a cell may hold a line break or have wrapped, so export as CSV instead")

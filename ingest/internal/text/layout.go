@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Layout describes the rows of a delimited text.

@@ -5,7 +5,7 @@ package text
 import (
 	"unicode/utf8"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 //go:generate go run -C ../../../internal/asmgen . -kernel sift -pkg text -out ../../ingest/internal/text/valid_amd64.s

@@ -2,6 +2,6 @@
 
 package text
 
-import "github.com/keydiff/keydiff/internal/row"
+import "github.com/keydiff/keydiff/row"
 
 func valid(text []byte) bool { return row.Valid(text) }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 const maxColumns = 16384 // Excel's own limit

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 var errXML = errors.New("the workbook's XML is damaged")

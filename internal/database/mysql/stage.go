@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // position is the column in which a stage numbers its rows.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/database/writing"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Begin takes the lock once, and holds it until the connection closes.

@@ -3,7 +3,7 @@ package postgres
 import (
 	"io"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // copyText reads rows in COPY's text format, encoding while the server loads.

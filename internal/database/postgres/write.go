@@ -9,8 +9,8 @@ import (
 
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/database/writing"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/row"
 	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // blockSize keeps a block in a core's cache.

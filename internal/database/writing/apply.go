@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // work is the statements' share of some items.

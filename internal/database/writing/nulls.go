@@ -3,7 +3,7 @@ package writing
 import (
 	"bytes"
 
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // group is the keys that are NULL in the same parts. Matching each group with

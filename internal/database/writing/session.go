@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/row"
+	"github.com/keydiff/keydiff/row"
 )
 
 // Session is a connection that can write one table. Rows have a cell for each
