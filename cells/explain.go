@@ -13,9 +13,9 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // Changes is what this package needs of an *engine.Changes.
@@ -71,23 +71,31 @@ func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
 			return nil, err
 		}
 		for window := range slices.Chunk(batch.Changes, share*len(workers)) {
-			var wg sync.WaitGroup
-			busy := workers[:0]
-			for part := range slices.Chunk(window, partSize(window, len(workers))) {
-				busy = workers[:len(busy)+1]
-				w, first := busy[len(busy)-1], position
-				w.picked = sampler.pick(w.picked[:0], part)
-				wg.Go(func() { w.run(ctx, part, first) })
-				position += int64(len(part))
+			parts := slices.Collect(slices.Chunk(window, partSize(window, len(workers))))
+			busy := workers[:len(parts)]
+			for i, w := range busy {
+				w.picked = sampler.pick(w.picked[:0], parts[i])
+				w.position = position
+				position += int64(len(parts[i]))
 			}
-			for c := range counted(window) {
-				respelt.offer(c)
+			// One more task looks for respelt keys meanwhile.
+			err := pool.Run(ctx, len(busy)+1, func(ctx context.Context, i int) error {
+				if i < len(busy) {
+					busy[i].run(ctx, parts[i])
+					return nil
+				}
+				for c := range counted(window) {
+					respelt.offer(c)
+				}
+				return nil
+			})
+			if err != nil {
+				return nil, err
 			}
-			wg.Wait()
 			for _, w := range busy {
 				samples, w.samples = append(samples, w.samples...), w.samples[:0]
 			}
-			if err := cmp.Or(ctx.Err(), out.write(ctx, busy)); err != nil {
+			if err := out.write(ctx, busy); err != nil {
 				return nil, err
 			}
 		}

@@ -3,7 +3,6 @@ package cells
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/zeebo/xxh3"
 
@@ -32,10 +31,6 @@ func readHead(ctx context.Context, src engine.Source) ([]*headColumn, error) {
 	if err != nil || len(head) == 0 {
 		return nil, err
 	}
-	scan, err := source.Scan(ctx, true)
-	if err != nil {
-		return nil, err
-	}
 	enough := errors.New("enough rows")
 	room := min(headRows, headCells/len(head))
 	var cells [][]byte
@@ -58,16 +53,8 @@ func readHead(ctx context.Context, src engine.Source) ([]*headColumn, error) {
 		}
 		return nil
 	}
-	for reader := scan.Worker(); err == nil; {
-		if err = reader.Claim(ctx); err == nil {
-			err = reader.Read(ctx, take)
-		}
+	if err := feed.Walk(ctx, source, take); err != nil && !errors.Is(err, enough) {
+		return nil, err
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	if err = scan.Finish(err); errors.Is(err, enough) {
-		err = nil
-	}
-	return head, err
+	return head, nil
 }

@@ -26,14 +26,16 @@ type worker struct {
 	tally  *tally
 	lines  *lines // nil unless Options.To is set
 
+	// position is the number of keys before the run.
+	position int64
 	// picked holds the keys of the run that become samples.
 	picked     []*engine.Change
 	sampleRows int
 	samples    []Key
 }
 
-func (w *worker) run(ctx context.Context, changes []engine.Change, position int64) {
-	picked := w.picked
+func (w *worker) run(ctx context.Context, changes []engine.Change) {
+	picked, position := w.picked, w.position
 	for c := range counted(changes) {
 		position++
 		sampled := len(picked) > 0 && picked[0] == c

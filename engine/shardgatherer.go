@@ -83,7 +83,7 @@ func (g *shardGatherer) addRows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return columnar.Walk(ctx, src, g.addBlock)
+	return feed.Walk(ctx, src, g.addBlock)
 }
 
 func (g *shardGatherer) addBlock(b *feed.Block) error {

@@ -83,7 +83,7 @@ func (s *step) pick(ctx context.Context) error {
 		return err
 	}
 	hasher := b.Hasher()
-	err = columnar.Walk(ctx, rows, func(block *feed.Block) error {
+	err = feed.Walk(ctx, rows, func(block *feed.Block) error {
 		entries, err := hasher.Hash(block)
 		if err != nil { // it had none when it was hashed
 			return &InputError{Place: nameOf(src), Err: ErrSourceChanged}

@@ -1,8 +1,11 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"io"
+
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 const (
@@ -11,19 +14,18 @@ const (
 	chunksAhead = 4
 )
 
-type chunk struct {
-	data []byte
-	err  error
-}
-
 // ahead reads on a goroutine of its own. So a decompressor never waits for the
 // parser, and a read from a silent pipe can be cancelled.
 type ahead struct {
 	ctx   context.Context
-	full  chan chunk
+	full  chan []byte
 	empty chan []byte
-	chunk
+	// reading closes full when it ends.
+	reading pool.Task
+
+	data []byte
 	used int
+	err  error
 }
 
 // readAhead reads ahead until the input is closed.
@@ -35,33 +37,41 @@ func (in *input) readAhead(ctx context.Context, r io.Reader, done func()) io.Rea
 
 // readAhead reads r until it or ctx ends, and then calls done, if not nil.
 func readAhead(ctx context.Context, r io.Reader, done func()) io.Reader {
-	a := &ahead{ctx: ctx, full: make(chan chunk, chunksAhead), empty: make(chan []byte, chunksAhead)}
+	a := &ahead{ctx: ctx, full: make(chan []byte, chunksAhead), empty: make(chan []byte, chunksAhead)}
 	for range chunksAhead {
 		a.empty <- nil
 	}
-	go func() {
+	a.reading = pool.Go(ctx, func() error {
+		defer close(a.full)
 		if done != nil {
 			defer done()
 		}
-		for c := (chunk{}); c.err == nil && ctx.Err() == nil; a.full <- c {
-			select {
-			case c.data = <-a.empty:
-			case <-ctx.Done():
-				return
-			}
-			if c.data == nil {
-				c.data = make([]byte, chunkSize)
-			}
-			size := 0
-			for size < chunkSize && c.err == nil {
-				var n int
-				n, c.err = r.Read(c.data[size:])
-				size += n
-			}
-			c.data = c.data[:size]
-		}
-	}()
+		return a.fill(r)
+	})
 	return a
+}
+
+// fill returns why it stopped, which is io.EOF at the end of r.
+func (a *ahead) fill(r io.Reader) (err error) {
+	for err == nil && a.ctx.Err() == nil {
+		var data []byte
+		select {
+		case data = <-a.empty:
+		case <-a.ctx.Done():
+			return a.ctx.Err()
+		}
+		if data == nil {
+			data = make([]byte, chunkSize)
+		}
+		size := 0
+		for size < chunkSize && err == nil {
+			var n int
+			n, err = r.Read(data[size:])
+			size += n
+		}
+		a.full <- data[:size]
+	}
+	return cmp.Or(err, a.ctx.Err())
 }
 
 func (a *ahead) Read(p []byte) (int, error) {
@@ -72,12 +82,16 @@ func (a *ahead) Read(p []byte) (int, error) {
 		if a.data != nil {
 			a.empty <- a.data
 		}
+		a.data, a.used = nil, 0
 		select {
-		case a.chunk = <-a.full:
+		case data, ok := <-a.full:
+			a.data = data
+			if !ok {
+				a.err = a.reading.Wait()
+			}
 		case <-a.ctx.Done():
-			a.chunk = chunk{err: a.ctx.Err()}
+			a.err = a.ctx.Err()
 		}
-		a.used = 0
 	}
 	n := copy(p, a.data[a.used:])
 	a.used += n

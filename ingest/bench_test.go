@@ -6,7 +6,6 @@ import (
 
 	"github.com/keydiff/keydiff/bench/workload"
 	"github.com/keydiff/keydiff/ingest"
-	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -34,7 +33,9 @@ func drain(b *testing.B, path string, emit func(*feed.Block)) (release func()) {
 		b.Fatal(err)
 	}
 	b.SetBytes(src.(feed.Sizer).Size())
-	if err := text.Drain(b.Context(), src.(feed.Source), false, 1, func(block *feed.Block) error { emit(block); return nil }); err != nil {
+	if err := feed.Read(b.Context(), src.(feed.Source), 1, func(int) feed.Consumer {
+		return feed.Consumer{Add: func(_ int, block *feed.Block) error { emit(block); return nil }}
+	}, func() { b.Fatal("the source was read twice") }); err != nil {
 		b.Fatal(err)
 	}
 	return src.Release

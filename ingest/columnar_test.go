@@ -45,7 +45,7 @@ var errOtherRows = errors.New("the origin gave other rows")
 
 // columnarRows reads a source, and checks that its origin gives the same rows.
 func columnarRows(t *testing.T, src feed.Source) (rows []row.Row, err error) {
-	err = columnar.Walk(t.Context(), src, func(b *feed.Block) error {
+	err = feed.Walk(t.Context(), src, func(b *feed.Block) error {
 		var spans []feed.Span
 		var want row.Row
 		for i := range b.Len() {

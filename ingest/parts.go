@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/alitto/pond/v2"
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/ingest/internal/concat"
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/pool"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -71,19 +71,18 @@ func (s settings) openParts(ctx context.Context, path string) (dump, error) {
 // opened even with an error, which is that of the first file that has one.
 func (s settings) inspectAll(ctx context.Context, root string, files []string) ([]*part, error) {
 	parts, faults := make([]*part, len(files)), make([]error, len(files))
-	pool := pond.NewPool(s.Workers, pond.WithoutPanicRecovery())
-	for i, file := range files {
-		pool.Submit(func() {
-			if faults[i] = ctx.Err(); faults[i] == nil {
-				parts[i], faults[i] = s.inspect(ctx, file, partitions(root, file))
-			}
-		})
+	err := pool.Share(ctx, s.Workers, len(files), func(int) func(int) error {
+		return func(i int) error {
+			parts[i], faults[i] = s.inspect(ctx, files[i], partitions(root, files[i]))
+			return faults[i]
+		}
+	})
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil })
+	err = cmp.Or(cmp.Or(faults...), err)
+	if err == nil && len(parts) == 0 {
+		err = fault(root, errEmpty)
 	}
-	pool.StopAndWait()
-	if parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil }); len(parts) == 0 {
-		faults = append(faults, fault(root, errEmpty))
-	}
-	return parts, cmp.Or(faults...)
+	return parts, err
 }
 
 // inspect returns nil for an empty file, which Spark writes for a task with no rows.
@@ -95,9 +94,7 @@ func (s settings) inspect(ctx context.Context, path string, folders []partition)
 		return nil, err
 	}
 	p := &part{path: path, open: &d, own: d.Schema(), fields: d.Schema().Fields()}
-	if sized, ok := d.Source.(feed.Sizer); ok {
-		p.size = sized.Size()
-	}
+	p.size = feed.SizeOf(d.Source)
 	if j, ok := d.Source.(jsonLines); ok {
 		p.keys = j.keys
 	}

@@ -167,8 +167,8 @@ func (b *bench) timeStages(ctx context.Context, r *timing.Report, o Options, sta
 // and fold while it is in its cache, so a stage's time is what it adds to a pass
 // without it.
 func (b *bench) timeOnce(ctx context.Context, workers int) (map[timing.Stage]float64, phases, error) {
-	memory := b.timeMemory(workers)
-	read, readErr := b.timeRead(workers)
+	memory, memoryErr := b.timeMemory(ctx, workers)
+	read, readErr := b.timeRead(ctx, workers)
 	hashed, hash, hashErr := b.timeHash(ctx, workers)
 	used, jobErr := b.timeJob(ctx, workers)
 	whole, compared := used.wall()
@@ -179,7 +179,7 @@ func (b *bench) timeOnce(ctx context.Context, workers int) (map[timing.Stage]flo
 	for stage, s := range seconds {
 		seconds[stage] = max(s, 1e-6) // on a tiny dump, noise can outweigh a stage
 	}
-	return seconds, used, cmp.Or(readErr, hashErr, jobErr)
+	return seconds, used, cmp.Or(memoryErr, readErr, hashErr, jobErr)
 }
 
 // settle syncs the files under dir, so that writing them back disturbs no

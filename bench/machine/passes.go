@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,38 +13,37 @@ import (
 
 	"github.com/keydiff/keydiff/ingest"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // together runs work on each worker, and returns the seconds until all are done.
-func together(workers int, work func(worker int) error) (float64, error) {
-	errs := make([]error, workers)
-	var wg sync.WaitGroup
+func together(ctx context.Context, workers int, work func(worker int) error) (float64, error) {
 	start := time.Now()
-	for i := range workers {
-		wg.Go(func() { errs[i] = work(i) })
-	}
-	wg.Wait()
-	return max(time.Since(start).Seconds(), 1e-9), errors.Join(errs...)
+	err := pool.Run(ctx, workers, func(_ context.Context, worker int) error { return work(worker) })
+	return secondsSince(start), err
 }
+
+// secondsSince is never 0, even on a coarse clock.
+func secondsSince(start time.Time) float64 { return max(time.Since(start).Seconds(), 1e-9) }
 
 // timeMemory returns the time to read as many bytes as the dump has, at the rate
 // at which the workers search a buffer that no cache holds.
-func (b *bench) timeMemory(workers int) float64 {
+func (b *bench) timeMemory(ctx context.Context, workers int) (float64, error) {
 	const largerThanCaches = 512 << 20
 	if b.memory == nil {
 		b.memory = bytes.Repeat([]byte{1}, int(min(b.bytes, largerThanCaches)))
 	}
-	seconds, _ := together(workers, func(i int) error {
+	seconds, err := together(ctx, workers, func(i int) error {
 		part := len(b.memory) / workers
 		b.sink.Add(uint64(bytes.IndexByte(b.memory[i*part:][:part], 0)))
 		return nil
 	})
-	return seconds * float64(b.bytes) / float64(len(b.memory))
+	return seconds * float64(b.bytes) / float64(len(b.memory)), err
 }
 
 // timeRead reads the dump as the scanner does: each worker takes a long piece at
 // a time, in blocks that fit its cache.
-func (b *bench) timeRead(workers int) (float64, error) {
+func (b *bench) timeRead(ctx context.Context, workers int) (float64, error) {
 	const block, piece = 128 << 10, 4 << 20
 	f, err := os.Open(b.path(newName))
 	if err != nil {
@@ -54,7 +51,7 @@ func (b *bench) timeRead(workers int) (float64, error) {
 	}
 	defer f.Close()
 	var next atomic.Int64
-	return together(workers, func(int) error {
+	return together(ctx, workers, func(int) error {
 		buf := make([]byte, block)
 		for end := next.Add(piece); end-piece < b.bytes; end = next.Add(piece) {
 			for at := end - piece; at < min(end, b.bytes); at += block {
@@ -79,12 +76,8 @@ func (b *bench) timeHash(ctx context.Context, workers int) (all, hash float64, e
 	if !ok {
 		return 0, 0, errors.New("the dump cannot be read in parallel")
 	}
-	scan, err := blocks.Scan(ctx, false)
-	if err != nil {
-		return 0, 0, err
-	}
 	var rows, hashing atomic.Int64
-	hashBlock := func(block *feed.Block) error {
+	hashBlock := func(_ int, block *feed.Block) error {
 		start, sum := time.Now(), uint64(0)
 		for i := range block.Len() {
 			r := block.Row(i)
@@ -96,23 +89,10 @@ func (b *bench) timeHash(ctx context.Context, workers int) (all, hash float64, e
 		b.sink.Add(sum)
 		return nil
 	}
-	var claiming sync.Mutex
-	all, err = together(workers, func(int) error {
-		for w := scan.Worker(); ; {
-			claiming.Lock()
-			err := w.Claim(ctx)
-			claiming.Unlock()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err == nil {
-				err = w.Read(ctx, hashBlock)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	})
-	if err = scan.Finish(err); err == nil && rows.Load() != b.answer.Rows {
+	start := time.Now()
+	err = feed.Read(ctx, blocks, workers, func(int) feed.Consumer { return feed.Consumer{Add: hashBlock} }, func() { rows.Store(0) })
+	all = secondsSince(start)
+	if err == nil && rows.Load() != b.answer.Rows {
 		err = fmt.Errorf("wrong answer: scanned %d rows of %d", rows.Load(), b.answer.Rows)
 	}
 	return all, time.Duration(hashing.Load()).Seconds() / float64(workers), err

@@ -19,6 +19,7 @@ import (
 	"github.com/keydiff/keydiff/bench/peers"
 	"github.com/keydiff/keydiff/bench/results"
 	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // job is a variant of the main job: keydiff sync of a new dump, against the list
@@ -132,11 +133,16 @@ func (r *runner) snapshot(j job, pair *workload.Pair, key []string) (string, err
 	// No peer reads a large old dump, so it need not touch the disk.
 	dump, w := io.Pipe()
 	defer dump.Close()
-	go func() { w.CloseWithError(pair.Write(r.ctx, w, workload.Old, workload.CSV)) }()
+	writing := pool.Go(r.ctx, func() error {
+		defer w.Close()
+		return pair.Write(r.ctx, w, workload.Old, workload.CSV)
+	})
 	cmd := r.command(r.keydiff, append(args, "-")...)
 	cmd.Stdin = dump
-	_, err := execute(cmd)
-	return list, err
+	if _, err := execute(cmd); err != nil {
+		return "", err
+	}
+	return list, writing.Wait()
 }
 
 func checkCounts(answer *workload.Answer, summary []byte) error {

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"bufio"
+	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // Depth is how closely CheckChanges looks.
@@ -44,10 +47,14 @@ func (t *tally) endRow(op string) {
 // CheckChanges reads changes as CSV, with the operation in the first column,
 // and returns an error unless they are the right ones, in any order.
 func (a *Answer) CheckChanges(changes io.Reader, depth Depth) error {
-	wanted := make(chan tally, 1)
-	go func() { wanted <- a.tally(depth) }()
+	var want tally
+	counting := pool.Go(context.Background(), func() error {
+		want = a.tally(depth)
+		return nil
+	})
 	got, err := a.readTally(changes, depth)
-	switch want := <-wanted; {
+	err = errors.Join(err, counting.Wait())
+	switch {
 	case err != nil:
 		return err
 	case got.rows != want.rows:

@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // Format is a file extension without its first dot: "csv", "tsv", "ssv"
@@ -76,36 +78,40 @@ func (p *Pair) write(ctx context.Context, w io.Writer, e *encoder) error {
 	if _, err := w.Write(e.header()); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	piece := uint64(p.Shape.RowsLike(4096))
 	lanes := make([]chan []byte, runtime.GOMAXPROCS(0))
 	for i := range lanes {
 		lanes[i] = make(chan []byte, 2)
-		go func() {
-			// One buffer is being filled, two are queued and one is being written.
-			var buffers [4][]byte
-			for n, at := 0, uint64(i)*piece; at < p.slots; n, at = (n+1)%len(buffers), at+uint64(len(lanes))*piece {
-				buffers[n] = e.rows(buffers[n][:0], at, min(at+piece, p.slots))
-				select {
-				case lanes[i] <- buffers[n]:
-				case <-ctx.Done():
-					return
-				}
-			}
-		}()
 	}
-	for n := uint64(0); n*piece < p.slots; n++ {
-		select {
-		case text := <-lanes[n%uint64(len(lanes))]:
-			if _, err := w.Write(text); err != nil {
-				return err
+	encode := func(ctx context.Context, lane int) {
+		// One buffer is being filled, two are queued and one is being written.
+		var buffers [4][]byte
+		for n, at := 0, uint64(lane)*piece; at < p.slots; n, at = (n+1)%len(buffers), at+uint64(len(lanes))*piece {
+			buffers[n] = e.rows(buffers[n][:0], at, min(at+piece, p.slots))
+			select {
+			case lanes[lane] <- buffers[n]:
+			case <-ctx.Done():
+				return
 			}
-		case <-ctx.Done():
-			return ctx.Err()
 		}
 	}
-	return nil
+	return pool.Run(ctx, len(lanes)+1, func(ctx context.Context, worker int) error {
+		if worker < len(lanes) {
+			encode(ctx, worker)
+			return nil
+		}
+		for n := uint64(0); n*piece < p.slots; n++ {
+			select {
+			case text := <-lanes[n%uint64(len(lanes))]:
+				if _, err := w.Write(text); err != nil {
+					return err
+				}
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
 }
 
 // encoder turns the rows of one side into text.

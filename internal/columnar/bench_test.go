@@ -51,7 +51,7 @@ func BenchmarkEncode(b *testing.B) {
 			}
 			src := columnar.FromBatches(schema, []arrow.RecordBatch{batch}).(feed.Source)
 			for b.Loop() {
-				if err := columnar.Walk(b.Context(), src, func(*feed.Block) error { return nil }); err != nil {
+				if err := feed.Walk(b.Context(), src, func(*feed.Block) error { return nil }); err != nil {
 					b.Fatal(err)
 				}
 			}

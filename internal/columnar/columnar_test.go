@@ -24,7 +24,7 @@ func batchOf(column arrow.Array) arrow.RecordBatch {
 func encode(t testing.TB, batch arrow.RecordBatch) (rows []row.Row, err error) {
 	r := columnar.FromBatches(batch.Schema(), []arrow.RecordBatch{batch})
 	defer r.Release()
-	err = columnar.Walk(t.Context(), r.(feed.Source), func(b *feed.Block) error {
+	err = feed.Walk(t.Context(), r.(feed.Source), func(b *feed.Block) error {
 		for i := range b.Len() {
 			rows = append(rows, slices.Clone(b.Row(i)))
 		}

@@ -22,11 +22,7 @@ func Feed(r array.RecordReader) (feed.Source, error) {
 	if src, ok := r.(feed.Source); ok {
 		return src, nil
 	}
-	name := "the source"
-	if n, ok := r.(feed.Namer); ok {
-		name = n.Name()
-	}
-	return Stream(name, r.Schema(), func() (arrow.RecordBatch, error) {
+	return Stream(feed.NameOf(r), r.Schema(), func() (arrow.RecordBatch, error) {
 		if r.Next() {
 			return r.RecordBatch(), nil
 		}

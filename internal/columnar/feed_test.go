@@ -75,7 +75,7 @@ func TestFaultsInBatchesHaveAPlace(t *testing.T) {
 	}
 	numbers := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.PrimitiveTypes.Int8}}, nil)
 	mixed := columnar.FromBatches(numbers, []arrow.RecordBatch{texts(mem, "a")})
-	if err := columnar.Walk(t.Context(), mixed.(feed.Source), nil); err == nil || !strings.Contains(err.Error(), "of type utf8") {
+	if err := feed.Walk(t.Context(), mixed.(feed.Source), nil); err == nil || !strings.Contains(err.Error(), "of type utf8") {
 		t.Error(err)
 	}
 	if _, err := columnar.Decode(numbers, slices.Values([]row.Row{row.Of("128")})); err == nil || !strings.Contains(err.Error(), "does not fit") {

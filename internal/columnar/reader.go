@@ -3,7 +3,6 @@ package columnar
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"sync/atomic"
 
@@ -34,20 +33,10 @@ func NewReader(src feed.Source, release func()) *Reader {
 }
 
 // Size returns the source's size, or 0 if it does not know it.
-func (r *Reader) Size() int64 {
-	if s, ok := r.Source.(feed.Sizer); ok {
-		return s.Size()
-	}
-	return 0
-}
+func (r *Reader) Size() int64 { return feed.SizeOf(r.Source) }
 
 // Name returns the source's name.
-func (r *Reader) Name() string {
-	if n, ok := r.Source.(feed.Namer); ok {
-		return n.Name()
-	}
-	return "the source"
-}
+func (r *Reader) Name() string { return feed.NameOf(r.Source) }
 
 // Retain adds a reference.
 func (r *Reader) Retain() { r.refs.Add(1) }
@@ -98,7 +87,7 @@ func (r *Reader) batches(yield func(arrow.RecordBatch) bool) {
 		}
 		return err
 	}
-	r.err = Walk(context.Background(), r.Source, func(b *feed.Block) error {
+	r.err = feed.Walk(context.Background(), r.Source, func(b *feed.Block) error {
 		if b.Len() > 0 {
 			rows, n = append(rows, b.Data[:b.Offsets[b.Len()]]...), n+b.Len()
 		}
@@ -110,20 +99,4 @@ func (r *Reader) batches(yield func(arrow.RecordBatch) bool) {
 	if r.err == nil && n > 0 {
 		r.err = flush()
 	}
-}
-
-// Walk passes all of a source's blocks to visit, in order.
-func Walk(ctx context.Context, src feed.Source, visit func(*feed.Block) error) error {
-	scan, err := src.Scan(ctx, true)
-	if err != nil {
-		return err
-	}
-	for w := scan.Worker(); err == nil; {
-		if err = w.Claim(ctx); err == io.EOF { //nolint:errorlint // a wrapped EOF is a fault
-			return scan.Finish(nil)
-		} else if err == nil {
-			err = w.Read(ctx, visit)
-		}
-	}
-	return scan.Finish(err)
 }

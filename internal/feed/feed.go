@@ -1,6 +1,6 @@
 // Package feed is the contract by which a source hands encoded rows to the
-// engine's workers. Each worker reads, parses and hashes its own piece of the
-// source, so the bytes stay in that core's cache.
+// engine's workers, and the one driver of it. Each worker reads, parses and hashes
+// its own piece of the source, so the bytes stay in that core's cache.
 package feed
 
 import (
@@ -29,6 +29,22 @@ type Sizer interface {
 // Namer is a Source with a name for messages. The name holds no secret.
 type Namer interface {
 	Name() string
+}
+
+// SizeOf returns the size of a source that is a Sizer, and otherwise 0.
+func SizeOf(src any) int64 {
+	if s, ok := src.(Sizer); ok {
+		return s.Size()
+	}
+	return 0
+}
+
+// NameOf returns what messages call a source, which need not be a Namer.
+func NameOf(src any) string {
+	if n, ok := src.(Namer); ok {
+		return n.Name()
+	}
+	return "the source"
 }
 
 // Scan is one pass over a Source.

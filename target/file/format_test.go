@@ -36,7 +36,7 @@ func TestKeysOnlyHasOneRowForEachKey(t *testing.T) {
 }
 
 func TestCompressedFilesHoldEveryBuffer(t *testing.T) {
-	long := strings.Repeat("0123456789", relaySize/3)
+	long := strings.Repeat("0123456789", bufferSize/3)
 	batch := sample()
 	batch.Changes = append(batch.Changes, engine.Change{Op: engine.Added, Rows: []engine.Row{row.Of(long, "z")}})
 	for name, open := range map[string]func(io.Reader) (io.Reader, error){

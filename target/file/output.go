@@ -10,7 +10,7 @@ import (
 // the caller, while another goroutine compresses and writes.
 type output struct {
 	rows       rowWriter
-	relay      *relay
+	buffer     *backgroundWriter
 	compressor io.WriteCloser
 }
 
@@ -23,8 +23,8 @@ func newOutput(w io.Writer, enc encoding, layout engine.Layout) (*output, error)
 		}
 		w = o.compressor
 	}
-	o.relay = newRelay(w)
-	rows, err := enc.format(o.relay, layout)
+	o.buffer = &backgroundWriter{w: w}
+	rows, err := enc.format(o.buffer, layout)
 	if err != nil {
 		o.abandon()
 		return nil, err
@@ -37,7 +37,7 @@ func (o *output) finish() error {
 	if err := o.rows.finish(); err != nil {
 		return err
 	}
-	if err := o.relay.flush(); err != nil || o.compressor == nil {
+	if err := o.buffer.flush(); err != nil || o.compressor == nil {
 		return err
 	}
 	return o.compressor.Close()
@@ -46,7 +46,7 @@ func (o *output) finish() error {
 // abandon stops all writing. It leaves a compressed stream without its end, so
 // that a reader of a pipe can tell that it was cut off.
 func (o *output) abandon() {
-	o.relay.stop()
+	o.buffer.stop()
 	if c, ok := o.rows.(io.Closer); ok {
 		c.Close()
 	}

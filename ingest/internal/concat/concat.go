@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -134,7 +133,7 @@ func (w *worker) Read(ctx context.Context, emit func(*feed.Block) error) error {
 		return w.blame(err)
 	}
 	defer closeIt()
-	return w.blame(text.Drain(ctx, src, true, 1, emit))
+	return w.blame(feed.Walk(ctx, src, emit))
 }
 
 func (w *worker) blame(err error) error {

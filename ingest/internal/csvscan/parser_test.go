@@ -131,7 +131,9 @@ func TestRowStartsAreFoundAmongLongCellsOfProse(t *testing.T) {
 			}
 			src, err := text.File(input(3, 512, nil), scantest.File(t, dump.String()), 0)
 			if err == nil {
-				err = text.Drain(t.Context(), src, false, 2, func(*feed.Block) error { return nil })
+				err = feed.Read(t.Context(), src, 2, func(int) feed.Consumer {
+					return feed.Consumer{Add: func(int, *feed.Block) error { return nil }}
+				}, func() { t.Errorf("%q with %d words: a guess was wrong", format, vocabulary) })
 			}
 			if err != nil {
 				t.Errorf("%q with %d words: %v", format, vocabulary, err)

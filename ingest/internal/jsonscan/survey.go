@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"container/list"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -72,29 +71,25 @@ func (s *surveyor) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
 	type sighting struct {
 		Key
-		base int64
+		piece int
 	}
 	var mu sync.Mutex
 	var seen []sighting
-	note := func(b *feed.Block) error {
+	note := func(piece int, b *feed.Block) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for i := range b.Len() {
 			names := b.Row(i)[1:].Cells(nil)
-			seen = append(seen, sighting{Key{string(names[0]), Kinds(b.Row(i)[0]), string(names[1])}, b.Base})
+			seen = append(seen, sighting{Key{string(names[0]), Kinds(b.Row(i)[0]), string(names[1])}, piece})
 		}
 		return nil
 	}
-	err := text.Drain(ctx, src, false, workers, note)
-	if errors.Is(err, feed.ErrRescan) {
-		seen = nil
-		err = text.Drain(ctx, src, true, 1, note)
-	}
+	err := feed.Read(ctx, src, workers, func(int) feed.Consumer { return feed.Consumer{Add: note} }, func() { seen = nil })
 	if err != nil {
 		return nil, err
 	}
 
-	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.base, b.base) })
+	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.piece, b.piece) })
 	keys := make([]Key, len(seen))
 	for i, s := range seen {
 		keys[i] = s.Key

@@ -4,7 +4,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -30,7 +29,7 @@ func BenchmarkFile(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(int64(b.N)*src.(*source).rows), "ns/row")
 		})
 	}
-	run("scan", func() error { return columnar.Walk(b.Context(), src, func(*feed.Block) error { return nil }) })
+	run("scan", func() error { return feed.Walk(b.Context(), src, func(*feed.Block) error { return nil }) })
 	run("fetch", func() error {
 		var block feed.Block
 		var spans []feed.Span

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -104,38 +103,19 @@ func TestWorkersAndFetchesAgreeAcrossPagesAndPieces(t *testing.T) {
 }
 
 func checkScan(t *testing.T, src feed.Source, want []row.Row) {
-	scan, err := src.Scan(t.Context(), false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var claims sync.Mutex
-	var workers sync.WaitGroup
 	seen := make([]bool, len(want))
-	for range 3 {
-		workers.Go(func() {
-			for w := scan.Worker(); ; {
-				claims.Lock()
-				err := w.Claim(t.Context())
-				if claims.Unlock(); err != nil {
-					return
-				}
-				if err := w.Read(t.Context(), func(b *feed.Block) error {
-					for i := range b.Len() {
-						at := b.Base + int64(b.Marks[i])
-						if seen[at] || !bytes.Equal(b.Row(i), want[at]) {
-							return fmt.Errorf("%s is %.200v, not %.200v", b.Place(i), b.Row(i), want[at])
-						}
-						seen[at] = true
-					}
-					return nil
-				}); err != nil {
-					t.Error(err)
-				}
+	check := func(_ int, b *feed.Block) error {
+		for i := range b.Len() {
+			at := b.Base + int64(b.Marks[i])
+			if seen[at] || !bytes.Equal(b.Row(i), want[at]) {
+				return fmt.Errorf("%s is %.200v, not %.200v", b.Place(i), b.Row(i), want[at])
 			}
-		})
+			seen[at] = true
+		}
+		return nil
 	}
-	workers.Wait()
-	if err := scan.Finish(nil); err != nil || slices.Contains(seen, false) {
+	err := feed.Read(t.Context(), src, 3, func(int) feed.Consumer { return feed.Consumer{Add: check} }, func() { clear(seen) })
+	if err != nil || slices.Contains(seen, false) {
 		t.Fatalf("row %d is missing, or %v", slices.Index(seen, false), err)
 	}
 }

@@ -61,19 +61,9 @@ type source struct {
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
 
-func (s *source) Name() string {
-	if n, ok := s.Source.(feed.Namer); ok {
-		return n.Name()
-	}
-	return ""
-}
+func (s *source) Name() string { return feed.NameOf(s.Source) }
 
-func (s *source) Size() int64 {
-	if n, ok := s.Source.(feed.Sizer); ok {
-		return n.Size()
-	}
-	return 0
-}
+func (s *source) Size() int64 { return feed.SizeOf(s.Source) }
 
 func (s *source) Scan(ctx context.Context, exact bool) (feed.Scan, error) {
 	inner, err := s.Source.Scan(ctx, exact)
