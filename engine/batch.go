@@ -81,6 +81,9 @@ type Change struct {
 	// longer uses comes earlier as a Deleted change with Respelled set.
 	Key       Row
 	Respelled bool
+	// Was is only for an InPlace target, which gets no Respelled changes. It has
+	// the spellings under which the key was delivered, where they may not be Key.
+	Was []Row
 	// Rows are all the rows of an added or changed key, in the source's order. There
 	// are none if the new side is a list.
 	Rows []Row
@@ -91,8 +94,8 @@ type Change struct {
 }
 
 // Batch is a run of whole keys. Across the batches of a run, deleted keys come
-// first and then the rest, each group in key order. A batch and its rows are
-// valid only until the next one is asked for.
+// first and then the rest, each group in key order; for an InPlace target they
+// come last. A batch and its rows are valid only until the next one is asked for.
 type Batch struct {
 	Layout  Layout
 	Changes []Change

@@ -30,6 +30,8 @@ func (r *record) decode(value []byte) {
 type changeLog struct {
 	run      *run
 	keyWidth int
+	// collapsed keys are delivered under the spelling of their first row alone.
+	collapsed bool
 	// gone has what the target must delete, and kept the rest.
 	gone, kept *sorter.Sorter
 	writers    []*changeWriter

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sort"
 	"time"
 
@@ -22,25 +23,30 @@ const (
 	// each time: about a minute in all.
 	firstPause = 125 * time.Millisecond
 	retries    = 9
-
-	keptRejections = 1000
 )
 
 // delivery sends one set of changes to one target.
 type delivery struct {
 	*Changes
-	target Target
-	atomic bool
-	meter  *meter
+	target          Target
+	atomic, inPlace bool
+	meter           *meter
 
-	batches    int64
-	rejections RejectedError
+	// batches were written, and the fruitful ones delivered a key.
+	batches, fruitful int64
+	rejections        *rejections
 	// held keys kept a spelling that the target would not delete, so their rows
 	// must not be written beside it.
 	held map[shard.Member]bool
+	// blocked keys wait for another pass. It is nil if none will follow.
+	blocked map[shard.Member]bool
 }
 
 func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) error {
+	rejections, err := c.openRejections(ctx)
+	if err != nil {
+		return err
+	}
 	c.applied, c.staged = c.list != nil, 0
 	c.ledger.forget()
 	unbound := c.ledger != nil && c.ledger.settings.Target == ""
@@ -48,8 +54,8 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 		c.ledger.settings.Target = info.ID
 	}
 	c.summary.Delivered, c.summary.Batches, c.summary.Remaining = 0, 0, c.summary.Differing()
-	d := &delivery{Changes: c, target: target, atomic: info.Atomic, held: map[shard.Member]bool{}}
-	err := c.run.phase(ctx, PhaseDeliver, c.summary.Differing(), func(ctx context.Context, m *meter) error {
+	d := &delivery{Changes: c, target: target, atomic: info.Atomic, inPlace: info.InPlace, rejections: rejections, held: map[shard.Member]bool{}}
+	err = c.run.phase(ctx, PhaseDeliver, c.summary.Differing(), func(ctx context.Context, m *meter) error {
 		d.meter = m
 		return d.sendAll(ctx)
 	})
@@ -66,10 +72,7 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 	} else if saveErr != nil && !errors.Is(err, saveErr) {
 		err = errors.Join(err, saveErr)
 	}
-	if d.rejections.Count > 0 {
-		return errors.Join(err, &d.rejections)
-	}
-	return err
+	return d.rejections.finish(ctx, err)
 }
 
 func (d *delivery) sendAll(ctx context.Context) error {
@@ -79,28 +82,19 @@ func (d *delivery) sendAll(ctx context.Context) error {
 		packer = d.packer(batchBytes)
 		packer.keys.Store(firstBatch)
 	}
-	var stopped error
-	for p, err := range packer.parcels(ctx) {
-		if err != nil {
-			return err
-		}
-		started := time.Now()
-		if err := d.send(ctx, p); err != nil {
-			return err
-		}
-		took := time.Since(started)
-		d.meter.done.Add(int64(p.whole))
-		d.meter.rows.Add(int64(len(p.rows)))
-		if !d.atomic && len(p.changes) > 0 {
-			d.meter.report(false, &BatchReport{d.batches, p.whole, bytes.Clone(p.changes[0].Key), took, d.summary.Remaining})
-		}
-		if n := int64(len(p.keys)); adaptive && !d.atomic {
-			packer.keys.Store(max(min(n*int64(batchTime)/int64(took+1), 16*n), n/4, 1))
-		}
-		if d.batches == int64(o.MaxBatches) && !p.last {
-			stopped = ErrStopped
-			break
-		}
+	packer.inPlace = d.inPlace
+	stopped := d.pass(ctx, packer, adaptive && !d.atomic, d.inPlace && !d.atomic)
+	// Blocked keys go together, as far as memory allows, since they may wait for
+	// each other. A pass that frees none is followed by one that rejects them.
+	for again := true; stopped == nil && len(d.blocked) > 0; {
+		packer = d.packer(d.run.budget.batch)
+		packer.keys.Store(math.MaxInt64)
+		packer.inPlace, packer.only = true, d.blocked
+		stopped = d.pass(ctx, packer, false, again)
+		again = len(d.blocked) < len(packer.only)
+	}
+	if stopped != nil && !errors.Is(stopped, ErrStopped) {
+		return stopped
 	}
 	if !d.atomic {
 		return stopped
@@ -114,13 +108,52 @@ func (d *delivery) sendAll(ctx context.Context) error {
 	return errors.Join(stopped, d.confirm(ctx))
 }
 
+// pass sends a packer's keys once. With again, it keeps the blocked ones for
+// another pass, unless they have had all the others beside them already.
+func (d *delivery) pass(ctx context.Context, packer *packer, adaptive, again bool) error {
+	d.blocked = nil
+	first := true
+	for p, err := range packer.parcels(ctx) {
+		if err != nil {
+			return err
+		}
+		if first && again && !p.last {
+			d.blocked = map[shard.Member]bool{}
+		}
+		first = false
+		started, blocked := time.Now(), len(d.blocked)
+		taken, err := d.send(ctx, p)
+		if err != nil {
+			return err
+		}
+		took := time.Since(started)
+		d.meter.done.Add(int64(p.whole - (len(d.blocked) - blocked)))
+		d.meter.rows.Add(int64(len(p.rows)))
+		if n := int64(len(p.keys)); adaptive {
+			packer.keys.Store(max(min(n*int64(batchTime)/int64(took+1), 16*n), n/4, 1))
+		}
+		if taken == 0 {
+			continue // or rejected keys could use up MaxBatches in every run
+		}
+		d.fruitful++
+		if !d.atomic {
+			d.meter.report(false, &BatchReport{d.fruitful, taken, bytes.Clone(p.changes[0].Key), took, d.summary.Remaining})
+		}
+		if d.fruitful == int64(d.run.options.MaxBatches) && (!p.last || len(d.blocked) > 0) {
+			return ErrStopped
+		}
+	}
+	return nil
+}
+
 func (d *delivery) confirm(ctx context.Context) error {
 	d.countStaged()
 	return d.ledger.confirm(ctx)
 }
 
-// send writes a parcel and, unless the target is atomic, commits it.
-func (d *delivery) send(ctx context.Context, p *parcel) error {
+// send writes a parcel and, unless the target is atomic, commits it. It returns
+// how many of its keys the target took.
+func (d *delivery) send(ctx context.Context, p *parcel) (taken int, err error) {
 	if len(d.held) > 0 {
 		p.drop(d.held)
 	}
@@ -132,17 +165,21 @@ func (d *delivery) send(ctx context.Context, p *parcel) error {
 		err = d.ledger.mark(ctx)
 	}
 	if err != nil {
-		return err
+		return 0, err
 	}
 	rejections, err := d.write(ctx, batch)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	d.batches, d.staged = d.batches+1, d.staged+int64(p.whole)
-	if err := d.reject(p, rejections); err != nil || d.atomic {
-		return err
+	refused, err := d.reject(p, rejections)
+	if err == nil && !d.atomic {
+		err = d.confirm(ctx)
 	}
-	return d.confirm(ctx)
+	if err == nil {
+		err = d.rejections.flush(ctx)
+	}
+	return len(p.keys) - refused, err
 }
 
 func (d *delivery) write(ctx context.Context, b *Batch) ([]Rejection, error) {
@@ -172,29 +209,37 @@ func (d *delivery) write(ctx context.Context, b *Batch) ([]Rejection, error) {
 	return nil, nil
 }
 
-func (d *delivery) reject(p *parcel, rejections []Rejection) error {
+// reject keeps the rejected keys of a parcel in doubt, and counts them.
+func (d *delivery) reject(p *parcel, rejections []Rejection) (refused int, err error) {
+	if err := checkIndexes(rejections, len(p.changes)); err != nil {
+		return 0, err
+	}
 	seen := map[shard.Member]bool{}
 	for _, r := range rejections {
-		if r.Index < 0 || r.Index >= len(p.changes) {
-			return fmt.Errorf("the target rejected change %d of a batch of %d", r.Index, len(p.changes))
-		}
 		k := &p.keys[sort.Search(len(p.keys), func(i int) bool { return p.keys[i].end > r.Index })]
+		member := k.entry.Key()
 		d.ledger.reject(k)
 		if k.respelling {
-			d.held[k.entry.Key()] = true
+			d.held[member] = true
 		}
-		if seen[k.entry.Key()] {
-			continue
+		switch {
+		case seen[member]:
+		case r.Blocked && d.blocked != nil:
+			d.blocked[member] = true
+		default:
+			d.rejections.add(&p.changes[r.Index], r.Cause)
 		}
-		seen[k.entry.Key()] = true
-		if d.rejections.Count++; len(d.rejections.Keys) < keptRejections {
-			d.rejections.Keys = append(d.rejections.Keys, RejectedKey{bytes.Clone(p.changes[r.Index].Key), r.Cause})
-		}
+		seen[member] = true
 	}
 	for i := 0; i < len(p.keys) && len(seen) > 0; i++ {
-		if k := &p.keys[i]; !k.respelling && seen[k.entry.Key()] {
+		k := &p.keys[i]
+		if !seen[k.entry.Key()] {
+			continue
+		}
+		refused++
+		if !k.respelling {
 			d.staged--
 		}
 	}
-	return nil
+	return refused, nil
 }

@@ -60,6 +60,8 @@ type RejectedError struct {
 	Count int64
 	// Keys holds the first 1,000 of them.
 	Keys []RejectedKey
+	// DryRun is set if the keys were only checked.
+	DryRun bool
 }
 
 // RejectedKey is a key that stays undelivered.
@@ -71,7 +73,11 @@ type RejectedKey struct {
 func (e *RejectedError) Error() string {
 	const shown = 20
 	var b strings.Builder
-	fmt.Fprintf(&b, "the target rejected %s, which the next run will try again:", count(e.Count, "key"))
+	if e.DryRun {
+		fmt.Fprintf(&b, "the target would reject %s:", count(e.Count, "key"))
+	} else {
+		fmt.Fprintf(&b, "the target rejected %s, which the next run will try again:", count(e.Count, "key"))
+	}
 	for _, k := range e.Keys[:min(shown, len(e.Keys))] {
 		fmt.Fprintf(&b, "\n  key %v: %v", k.Key, k.Cause)
 	}

@@ -43,6 +43,7 @@ func (c *Changes) count(ctx context.Context, sides *comparison) error {
 		s.ComparedAsText = c.newRows.Untyped()
 	}
 	c.settled, c.log = t.settled, sides.changes
+	c.log.collapsed = c.layout.Collapsed
 	return nil
 }
 

@@ -9,6 +9,20 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+// Guard names a refusal that Options.Allow can lift.
+type Guard string
+
+const (
+	// GuardCascade rejects a key whose foreign-key action would remove or change
+	// rows that the run does not own.
+	GuardCascade Guard = "cascade"
+	// GuardRowSecurity refuses to read a table whose row security may hide rows.
+	GuardRowSecurity Guard = "row-security"
+)
+
+// Guards returns all the guards that have a name.
+func Guards() []Guard { return []Guard{GuardCascade, GuardRowSecurity} }
+
 // By default a loss is refused beyond both of these.
 const (
 	defaultCount   = 10

@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/gofrs/flock"
 
 	"github.com/keydiff/keydiff/internal/disk"
+	"github.com/keydiff/keydiff/internal/filelock"
 )
 
 // folderLock makes its holder the only writer of a state folder.
@@ -23,16 +23,11 @@ func lockFolder(folder disk.Path) (*folderLock, error) {
 	if err := folder.Make(); err != nil {
 		return nil, fmt.Errorf("making the state folder: %w", err)
 	}
-	file := flock.New(folder.Join("lock"))
-	locked, err := file.TryLock()
+	file, err := filelock.Try(folder.Join("lock"))
 	if err != nil {
 		return nil, fmt.Errorf("locking the state folder: %w", err)
-	}
-	// The last holder may have removed the file as it let go.
-	held, heldErr := file.Stat()
-	named, namedErr := os.Stat(file.Path())
-	if !locked || heldErr != nil || namedErr != nil || !os.SameFile(held, named) {
-		return nil, errors.Join(&LockedError{Dir: string(folder)}, file.Close())
+	} else if file == nil {
+		return nil, &LockedError{Dir: string(folder)}
 	}
 	return &folderLock{file, folder, missing != nil}, nil
 }

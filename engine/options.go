@@ -61,6 +61,14 @@ type Options struct {
 	Init bool
 	// Rebuild makes Sync build the list anew from a ReadableTarget first.
 	Rebuild bool
+	// Allow lifts these guards for one run.
+	Allow []Guard
+	// Unverified names the columns that a table's own triggers set, so that they
+	// are not read back. A list remembers them.
+	Unverified []string
+	// Rejects, if set, gets a row for each rejected key: the key columns and
+	// "_cause". It is committed once, at the end, also if there are none.
+	Rejects Target
 	// DryRun takes no lock and changes neither the list nor the target. Sync
 	// stops after counting, and changes can be read without putting their keys
 	// in doubt.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/shard"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -22,6 +23,10 @@ type packer struct {
 	// size bytes.
 	keys atomic.Int64
 	size int64
+	// inPlace packs for a target with TargetInfo.InPlace.
+	inPlace bool
+	// only, if not nil, has the keys to pack.
+	only map[shard.Member]bool
 }
 
 // fromOrder returns the order of the first key that starts with these cells.
@@ -70,12 +75,17 @@ func (k *packer) parcels(ctx context.Context) iter.Seq2[*parcel, error] {
 
 func (k *packer) pack(ctx context.Context, empty <-chan *parcel, packed chan<- *parcel) error {
 	gone, kept := k.log.read(k.log.gone), k.log.read(k.log.kept)
-	for _, r := range []*keyReader{gone, kept} {
+	order := []*keyReader{gone, kept}
+	if k.inPlace {
+		order = []*keyReader{kept, gone}
+	}
+	for _, r := range order {
 		for ; r.more; r.more = r.Next() {
 			if order, _ := r.Record(); bytes.Compare(order, k.from) >= 0 {
 				break
 			}
 		}
+		k.skipUnwanted(r, r == gone)
 		if err := r.Err(); err != nil {
 			return err
 		}
@@ -89,17 +99,35 @@ func (k *packer) pack(ctx context.Context, empty <-chan *parcel, packed chan<- *
 		}
 		p.reset()
 		most := k.keys.Load()
-		for _, r := range []*keyReader{gone, kept} {
+		for _, r := range order {
 			for r.more && int64(len(p.keys)) < most && p.size < k.size {
 				key, err := r.next(p)
 				if err != nil {
 					return err
 				}
-				p.add(key, r, r == gone, k.fingerprint)
+				p.add(key, r, r == gone, k)
+				k.skipUnwanted(r, r == gone)
+				if err := r.Err(); err != nil {
+					return err
+				}
 			}
 		}
 		p.last = !gone.more && !kept.more
 		packed <- p
 	}
 	return nil
+}
+
+// skipUnwanted moves a reader past the keys that are not in only, and past the
+// deletes of old spellings if those go with their keys instead.
+func (k *packer) skipUnwanted(r *keyReader, gone bool) {
+	skipSpellings := gone && k.inPlace
+	for ; r.more && (skipSpellings || k.only != nil); r.more = r.Next() {
+		var rec record
+		_, value := r.Record()
+		rec.decode(value)
+		if (!skipSpellings || rec.op == Deleted) && (k.only == nil || k.only[rec.entry.Key()]) {
+			return
+		}
+	}
 }

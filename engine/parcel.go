@@ -96,7 +96,7 @@ func (r *keyReader) next(p *parcel) (k parcelKey, err error) {
 		}
 		if len(*spellings) == 0 {
 			*spellings = p.hold(rec.spellings)
-		} else {
+		} else if rec.old || !r.log.collapsed {
 			*spellings = spellings.With(rec.spellings, r.log.keyWidth)
 		}
 		if len(rec.row) > 0 && !r.skipRows {
@@ -125,16 +125,22 @@ func tail(rows []Row, from int) []Row {
 
 // add appends the changes of the key that r has just read. Those from the gone
 // part of the log delete each old spelling.
-func (p *parcel) add(k parcelKey, r *keyReader, gone bool, fingerprint uint32) {
+func (p *parcel) add(k parcelKey, r *keyReader, gone bool, how *packer) {
 	const keyBytes = 256 // a Change, a parcelKey and the list's record
 	width := r.log.keyWidth
 	k.respelling = gone && k.op != Deleted
 	switch first, others := k.was.Cut(width); {
 	case !gone:
 		key, _ := k.now.Cut(width)
-		p.changes = append(p.changes, Change{Op: k.op, Key: key, Rows: r.rows, Old: r.oldRows, Digest: Digest{fingerprint, k.entry.Sum}})
+		c := Change{Op: k.op, Key: key, Rows: r.rows, Old: r.oldRows, Digest: Digest{how.fingerprint, k.entry.Sum}}
+		if how.inPlace && len(k.was) > 0 && !bytes.Equal(k.was, key) {
+			c.Was = slices.Collect(k.was.All(width))
+		}
+		p.changes = append(p.changes, c)
 	case len(others) == 0:
 		p.changes = append(p.changes, Change{Op: Deleted, Key: first, Respelled: k.respelling, Old: r.oldRows})
+	case how.inPlace:
+		p.changes = append(p.changes, Change{Op: Deleted, Key: first, Was: slices.Collect(others.All(width)), Old: r.oldRows})
 	default:
 		old := r.oldRows
 		for i, key := range slices.SortedFunc(k.was.All(width), func(a, b Row) int { return bytes.Compare(a, b) }) {

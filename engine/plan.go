@@ -23,6 +23,8 @@ type plan struct {
 	// added and removed are columns.
 	added, removed []string
 	otherKey       bool
+	allow          []Guard
+	dryRun         bool
 }
 
 // newPlan fits the options, and what a list remembers, to a source's columns.
@@ -33,7 +35,10 @@ func newPlan(stored *settings, o Options, have []string) (*plan, error) {
 	if err := names.Distinct(have); err != nil {
 		return nil, err
 	}
-	p := &plan{stored: stored}
+	if _, err := names.Find(o.Unverified, have); err != nil {
+		return nil, fmt.Errorf("--unverified: %w", err)
+	}
+	p := &plan{stored: stored, allow: o.Allow, dryRun: o.DryRun}
 	if stored != nil {
 		p.settings = *stored
 	}

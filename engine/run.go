@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"runtime/pprof"
 	"runtime/trace"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,6 +39,11 @@ func (o Options) check() error {
 	}
 	if o.Shards < 0 || o.Shards&(o.Shards-1) != 0 || o.Shards > shard.MaxBits.Shards() {
 		return fmt.Errorf("the number of shards must be a power of two up to %d, not %d", shard.MaxBits.Shards(), o.Shards)
+	}
+	for _, guard := range o.Allow {
+		if !slices.Contains(Guards(), guard) {
+			return fmt.Errorf("--allow takes the names %q, not %q", Guards(), guard)
+		}
 	}
 	_, err := parseLimit(o.MaxDeletes)
 	return err

@@ -26,12 +26,13 @@ type settings struct {
 	DeletedWhen string            `json:"deleted_when,omitempty"`
 	Scope       map[string]string `json:"scope,omitempty"`
 
-	Target   string            `json:"target,omitempty"`
-	Rename   map[string]string `json:"rename,omitempty"`
-	Collapse bool              `json:"collapse,omitempty"`
-	Lists    []string          `json:"lists,omitempty"`
-	Cutoffs  cutoffs           `json:"cutoffs,omitzero"`
-	Runs     []Run             `json:"runs,omitempty"`
+	Target     string            `json:"target,omitempty"`
+	Rename     map[string]string `json:"rename,omitempty"`
+	Collapse   bool              `json:"collapse,omitempty"`
+	Lists      []string          `json:"lists,omitempty"`
+	Unverified []string          `json:"unverified,omitempty"`
+	Cutoffs    cutoffs           `json:"cutoffs,omitzero"`
+	Runs       []Run             `json:"runs,omitempty"`
 }
 
 // with returns the settings under options that add to them or replace them. It
@@ -49,6 +50,9 @@ func (s settings) with(o Options) settings {
 	}
 	if s.DeletedWhen = cmp.Or(o.DeletedWhen, s.DeletedWhen); s.DeletedWhen == "false" {
 		s.DeletedWhen = ""
+	}
+	if o.Unverified != nil {
+		s.Unverified = o.Unverified
 	}
 	if len(o.Scope) > 0 {
 		s.Scope = o.Scope

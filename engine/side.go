@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/shard"
 	"github.com/keydiff/keydiff/internal/store"
 )
@@ -98,58 +97,6 @@ func (r *run) write(ctx context.Context, to *store.Store, from side, keyWidth in
 			return settings(draft.Keys()), err
 		})
 	})
-}
-
-// rekey returns a list's keys hashed under another spec, all in doubt.
-func (r *run) rekey(ctx context.Context, list *openList, spec digest.Spec) (side, error) {
-	keys, err := spec.BindKeys()
-	if err != nil {
-		return nil, err
-	}
-	d, n := r.newDump(reading{binding: keys, paired: true}), list.PartitionBits().Shards()
-	collectors := make([]*shard.Collector, r.budget.workers)
-	err = r.phase(ctx, PhaseReadOld, int64(n), func(ctx context.Context, m *meter) error {
-		return r.eachShard(ctx, m, n, []side{list}, func(w *shardWorker) func(int) error {
-			keyer, c := keys.Keyer(), d.Collector()
-			collectors[w.id] = c
-			return func(i int) error {
-				if err := list.Load(i, &w.partition, &w.buf); err != nil {
-					return err
-				}
-				return rekeyPartition(&w.partition, len(spec.Key), keyer, c)
-			}
-		})
-	})
-	for _, c := range collectors {
-		if c != nil {
-			c.Flush()
-		}
-	}
-	return doubted{d}, err
-}
-
-func rekeyPartition(p *shard.Partition, width int, keyer *digest.Keyer, c *shard.Collector) error {
-	for i := range p.Entries {
-		if p.Entries[i].Count == 0 {
-			continue
-		}
-		spellings, err := spellingsAt(p, i, width)
-		if err != nil {
-			return err
-		}
-		rows := p.Entries[i].Rows()
-		for spelling := range spellings.All(width) {
-			e, _ := keyer.Key(spelling)
-			e.Count, rows = uint32(max(rows, 1)), 0
-			if err := c.Add([]shard.Entry{e}, false); err != nil {
-				return err
-			}
-			if err := c.AddSpellings(&e, shard.Spellings(spelling)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // spellingsAt returns those of a key that is not absent.

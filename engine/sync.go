@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 )
 
@@ -18,7 +19,8 @@ func (l *List) Sync(ctx context.Context, src Source, target Target) (Summary, er
 	if target == nil && !l.options.DryRun {
 		return Summary{}, errors.New("there is no target to deliver to")
 	}
-	s := &syncing{src: src, target: target, countOnly: l.options.DryRun && l.options.Inspect == nil}
+	checker, checks := target.(CheckingTarget)
+	s := &syncing{src: src, target: target, countOnly: l.options.DryRun && l.options.Inspect == nil && !checks}
 	defer s.Close()
 	err := s.compare(ctx, l)
 	if err == nil && l.options.Inspect != nil {
@@ -28,9 +30,11 @@ func (l *List) Sync(ctx context.Context, src Source, target Target) (Summary, er
 		s.ledger = ledger
 	}
 	switch {
-	case err != nil || l.options.DryRun:
+	case err != nil || l.options.DryRun && !checks:
 	case s.run == nil:
 		err = errClosed
+	case l.options.DryRun:
+		err = s.check(ctx, checker, s.info)
 	default:
 		err = s.deliver(ctx, target, s.info)
 	}
@@ -132,6 +136,9 @@ func (s *syncing) inspectTarget(ctx context.Context) error {
 			return err
 		}
 	}
+	if !s.plan.Collapse {
+		feed.OfferClasses(s.src, s.target)
+	}
 	b, err := s.plan.bind(s.src, o)
 	if err != nil {
 		return err
@@ -201,7 +208,7 @@ func (s *syncing) findOld(ctx context.Context, c *comparison, g *guards) (err er
 	case s.rebuild && s.info.Contents != Empty:
 		return s.readTarget(ctx, c, g)
 	case s.redo:
-		c.old, err = s.run.rekey(ctx, s.list, s.plan.Spec)
+		c.old, err = s.run.rekey(ctx, s.list, s.plan.Spec, s.info.InPlace)
 	case s.rebuild || s.plan.stored == nil:
 		c.old = noKeys{s.run.bits}
 	default:

@@ -35,6 +35,14 @@ type ReadableTarget interface {
 	Read(ctx context.Context) (Source, error)
 }
 
+// CheckingTarget is a Target that can tell a dry run what it would reject.
+type CheckingTarget interface {
+	Target
+	// Check returns the keys of a batch whose cells the target's types would not
+	// keep, and changes nothing.
+	Check(ctx context.Context, batch *Batch) ([]Rejection, error)
+}
+
 // Layout describes the rows of a run.
 type Layout struct {
 	// Schema is the source's, with all of its columns.
@@ -55,6 +63,15 @@ type Layout struct {
 	Scope map[string]string
 	// Collapsed is set if each key has one record.
 	Collapsed bool
+	// Rename maps columns to the target's names for them, as the list remembers.
+	Rename map[string]string
+	// Unverified holds the positions of the columns that the target may change
+	// as it stores them.
+	Unverified []int
+	// Allow holds the guards that the run lifts.
+	Allow []Guard
+	// DryRun is set if nothing will be written, so the target need not be locked.
+	DryRun bool
 }
 
 // TargetInfo is what a target says of itself.
@@ -64,6 +81,10 @@ type TargetInfo struct {
 	ID string
 	// Atomic is set if nothing written has any effect until a single Commit.
 	Atomic bool
+	// InPlace is set if the target updates the rows that it has, as a table does.
+	// Deleted keys then come last, a key that is now spelt otherwise is one change
+	// with Change.Was, and a Blocked key is tried again once the others are in.
+	InPlace bool
 	// Contents says whether the target holds rows.
 	Contents Contents
 	// Types, if not nil, gives the types in which the target keeps the columns,
@@ -98,4 +119,7 @@ type Rejection struct {
 	// Index is the key's position in Batch.Changes.
 	Index int
 	Cause error
+	// Blocked is set if the cause may be another key, which a later batch could
+	// put right. It counts only for an InPlace target.
+	Blocked bool
 }

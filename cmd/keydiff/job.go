@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,12 +16,13 @@ import (
 
 // job is what sync, snapshot and diff share: their flags, and what they open.
 type job struct {
-	cmd      *cobra.Command
-	options  engine.Options
-	reading  ingest.Options
-	database databaseFlags
-	json     bool
-	quiet    bool
+	cmd         *cobra.Command
+	options     engine.Options
+	reading     ingest.Options
+	database    databaseFlags
+	json        bool
+	quiet       bool
+	lockTimeout time.Duration
 
 	// operands are the command's sources, from its arguments or the job file.
 	operands []string
@@ -44,7 +47,13 @@ func (j *job) bind(cmd *cobra.Command, run func() error, operands ...string) {
 		defer j.progress.Clear()
 		if !j.quiet {
 			j.options.Progress = j.progress.Report
+			j.database.query.OnWait, j.database.table.OnWait = j.progress.Note, j.progress.Note
 		}
+		if cmd.Flags().Changed("lock-timeout") && j.lockTimeout <= 0 {
+			return errors.New("--lock-timeout must be more than 0")
+		}
+		j.database.query.LockTimeout, j.database.table.LockTimeout = j.lockTimeout, j.lockTimeout
+		j.database.query.Allow = j.options.Allow
 		return run()
 	}
 }
@@ -77,6 +86,13 @@ func (j *job) addRunFlags() {
 				o.Memory, err = parseSize(text)
 				return err
 			})
+		flags.DurationVar(&j.lockTimeout, "lock-timeout", 10*time.Minute, "wait this `DURATION` for a lock in a database")
+		flags.Func("allow", "lift the refusals of these `NAMES` for one run: cascade, row-security", func(text string) error {
+			for name := range strings.SplitSeq(text, ",") {
+				o.Allow = append(o.Allow, engine.Guard(name))
+			}
+			return nil
+		})
 		flags.StringVar(&o.TempDir, "temp-dir", "", "spill to `DIR` (default: the system's temporary folder)")
 	})
 	completeWithFolders(j.cmd, "temp-dir")

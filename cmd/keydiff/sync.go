@@ -94,6 +94,17 @@ func (j *syncJob) run() error {
 		return err
 	}
 	j.explain.watch(&j.options, j.state, j.operands[0])
+	if j.to.rejects != "" {
+		if err := j.checkOutput("rejects", j.to.rejects); err != nil {
+			return err
+		}
+		rejects, err := file.New(j.to.rejects, file.Options{Overwrite: true})
+		if err != nil {
+			return err
+		}
+		defer rejects.Close()
+		j.options.Rejects = rejects
+	}
 	list, err := engine.Open(j.state, j.options)
 	if err != nil {
 		return err

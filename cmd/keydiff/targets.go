@@ -35,6 +35,7 @@ func addChangesFileFlags(cmd *cobra.Command, title string, o *file.Options) []st
 // destination is the target of a sync, with the flags of each kind of target.
 type destination struct {
 	spec    string
+	rejects string
 	file    file.Options
 	command exec.Options
 
@@ -50,6 +51,8 @@ func (d *destination) addFlags(j *job) {
 		flags.DurationVar(&d.command.Timeout, "exec-timeout", exec.DefaultTimeout, "give an exec: command this `DURATION` for each batch")
 		d.tableFlags = addGroup(j.cmd, "Target", func() {
 			j.database.addTargetFlags(j.cmd)
+			flags.StringSliceVar(&j.options.Unverified, "unverified", nil, "do not read back these `COLUMNS`, which the table's own triggers set")
+			flags.StringVar(&d.rejects, "rejects", "", "write every rejected key with its cause to `FILE`")
 			flags.BoolVar(&j.options.Rebuild, "rebuild", false, "build the hash list anew from the table first, which repairs drift")
 		})
 	})

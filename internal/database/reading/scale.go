@@ -113,7 +113,7 @@ func (s scale) touched(cutoff string) (string, error) {
 		floor := new(big.Int).Div(n.Num(), n.Denom())
 		bound = floor.Sub(floor, new(big.Int).SetUint64(s.count)).String()
 	} else {
-		return "", fmt.Errorf("the stored cutoff %q does not suit column %q; pass --full", cutoff, s.column.Name)
+		return "", fmt.Errorf("the stored cutoff %q does not suit column %q; pass --full-every 0", cutoff, s.column.Name)
 	}
 	return fmt.Sprintf("%s >= %s OR %[1]s IS NULL", s.ordered, bound), nil
 }

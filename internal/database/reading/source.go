@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,6 +34,13 @@ type Options struct {
 	// to read a column to the table's name for it. A column that would then have
 	// the same name gets the prefix "table.". It cannot go with SinceColumn.
 	Rename map[string]string
+	// Allow may hold engine.GuardRowSecurity, to read just the rows that policies show.
+	Allow []engine.Guard
+	// LockTimeout is how long to wait for a lock. The default is 10 minutes.
+	LockTimeout time.Duration
+	// OnWait, if set, is told now and then what a long wait is for. It is called
+	// from another goroutine.
+	OnWait func(string)
 }
 
 // Open connects, starts the snapshot and describes the rows. Releasing the

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
@@ -22,6 +23,11 @@ type Options struct {
 	// HashColumn names a text column in which each row keeps its key's digest,
 	// so that the table is its own hash list.
 	HashColumn string
+	// LockTimeout is how long to wait for a lock. The default is 10 minutes.
+	LockTimeout time.Duration
+	// OnWait, if set, is told now and then what a long wait is for. It is called
+	// from another goroutine.
+	OnWait func(string)
 }
 
 // Target is a table as an engine.ReadableTarget.

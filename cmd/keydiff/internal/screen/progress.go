@@ -70,6 +70,14 @@ func (p *Progress) Report(r engine.Progress) {
 	}
 }
 
+// Note shows a line at once, such as what the run is waiting for.
+func (p *Progress) Note(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clear()
+	p.screen.Wrap("", Plain.Of(text))
+}
+
 // Clear removes the bar, so that something else can be printed.
 func (p *Progress) Clear() {
 	p.mu.Lock()
