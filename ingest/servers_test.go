@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/keydiff/keydiff/ingest"
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 func TestReadsWhatRealServersExport(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/keydiff/keydiff/bench/results"
 	"github.com/keydiff/keydiff/bench/workload"
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 // columns are those of the flat shape, in types that all three databases know.

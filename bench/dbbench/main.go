@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/bench/workload"
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 func main() {

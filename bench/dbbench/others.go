@@ -6,7 +6,7 @@ import (
 
 	"github.com/keydiff/keydiff/bench/results"
 	"github.com/keydiff/keydiff/bench/workload"
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 func (b *bench) mariadb() {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 // TestIncrementalOnServers runs each script on each kind of database. $A and $B

@@ -14,7 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/command"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 // job is one check's folder and database.
@@ -31,12 +32,10 @@ type outcome struct {
 }
 
 func (j *job) command(arguments ...string) *exec.Cmd {
-	cmd := exec.Command(keydiff, arguments...)
-	cmd.Dir, cmd.Env = j.dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
-	return cmd
+	return command.New(j.T, j.dir, arguments...)
 }
 
-// run runs keydiff, which must exit with the code and show no password.
+// run runs keydiff, which must exit with the code and show no panic, race or password.
 func (j *job) run(code int, arguments ...string) outcome {
 	j.Helper()
 	var stdout, stderr bytes.Buffer
@@ -45,9 +44,7 @@ func (j *job) run(code int, arguments ...string) outcome {
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
 		j.Fatalf("keydiff %q: %v, want exit status %d\n%s%s", arguments, err, code, &stdout, &stderr)
 	}
-	if strings.Contains(stdout.String()+stderr.String(), dbtest.Password) {
-		j.Fatalf("the password is in the output:\n%s%s", &stdout, &stderr)
-	}
+	j.must(command.Fault(stdout.String() + stderr.String()))
 	o := outcome{t: j.T, stderr: stderr.String()}
 	if stdout.Len() > 0 {
 		j.must(json.Unmarshal(stdout.Bytes(), &o.Summary))

@@ -16,8 +16,22 @@ import (
 	"time"
 )
 
-// Password is that of every server's user.
-const Password = "s3cr3t-w0rd"
+// The account on every server, which has all rights.
+const (
+	User     = "keydiff"
+	Password = "s3cr3t-w0rd"
+)
+
+// Product tells servers apart where the URL's scheme does not.
+type Product string
+
+// The products.
+const (
+	ProductPostgres Product = "PostgreSQL"
+	ProductMySQL    Product = "MySQL"
+	ProductMariaDB  Product = "MariaDB"
+	ProductSQLite   Product = "SQLite"
+)
 
 // ErrMissing means that a server's programs are not installed.
 var ErrMissing = errors.New("not installed")
@@ -31,12 +45,18 @@ type Options struct {
 	Durable bool
 }
 
-// Server is a running PostgreSQL or MariaDB, or a folder for SQLite files.
+// Server is a running database server, or a folder for SQLite files.
 type Server struct {
 	// Scheme is "postgres", "mysql" or "sqlite".
-	Scheme string
-	Port   int
+	Scheme  string
+	Product Product
+	// Port is the pooler's, if there is one.
+	Port int
 
+	// installation is a folder in $KEYDIFF_SERVER_DIR, or empty for the system's programs.
+	installation string
+	// backend is the server behind a pooler.
+	backend   *Server
 	dir       string
 	arguments []string
 	crash     os.Signal
@@ -45,7 +65,10 @@ type Server struct {
 	databases atomic.Int64
 }
 
-// Starter is Postgres, MariaDB or SQLite.
+// Pooled reports whether the server's URLs lead through a pooler in transaction mode.
+func (s *Server) Pooled() bool { return s.backend != nil }
+
+// Starter starts a server, as Postgres does.
 type Starter func(Options) (*Server, error)
 
 // Start starts a server that lasts as long as the test. It skips the test if the
@@ -66,12 +89,6 @@ func Start(t testing.TB, start Starter) *Server {
 	return s
 }
 
-// SQLite makes a folder for database files.
-func SQLite(o Options) (*Server, error) {
-	dir, err := os.MkdirTemp(o.Dir, "keydiff-sqlite-")
-	return &Server{Scheme: "sqlite", dir: dir}, err
-}
-
 // Program finds a server's or a client's program, also where Debian puts it.
 func Program(name string) (string, error) {
 	folders, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
@@ -84,18 +101,31 @@ func Program(name string) (string, error) {
 	return "", fmt.Errorf("%s is %w", name, ErrMissing)
 }
 
-// launch makes a folder and a port, lets prepare fill the folder, and starts.
-func launch(scheme string, o Options, prepare func(*Server) error) (*Server, error) {
-	dir, err := os.MkdirTemp(o.Dir, "keydiff-"+scheme+"-")
-	if err != nil {
-		return nil, err
+// Program finds a program that came with the server, such as its client.
+func (s *Server) Program(name string) (string, error) {
+	if s.installation == "" {
+		return Program(name)
 	}
-	s := &Server{Scheme: scheme, dir: dir}
-	if s.Port, err = freePort(); err == nil {
-		err = handOver(dir)
+	dir := os.Getenv("KEYDIFF_SERVER_DIR")
+	path, err := exec.LookPath(filepath.Join(dir, s.installation, "bin", name))
+	if dir == "" || err != nil {
+		return "", fmt.Errorf("%s is %w in $KEYDIFF_SERVER_DIR/%s", name, ErrMissing, s.installation)
+	}
+	return filepath.Abs(path)
+}
+
+// launch makes a folder and a port, lets prepare fill the folder, and starts.
+func (s *Server) launch(o Options, prepare func() error) (*Server, error) {
+	var err error
+	s.dir, err = os.MkdirTemp(o.Dir, "keydiff-"+s.Scheme+"-")
+	if err == nil {
+		s.Port, err = freePort()
 	}
 	if err == nil {
-		err = prepare(s)
+		err = handOver(s.dir)
+	}
+	if err == nil {
+		err = prepare()
 	}
 	if err == nil {
 		err = s.start()
@@ -104,6 +134,15 @@ func launch(scheme string, o Options, prepare func(*Server) error) (*Server, err
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// write makes a file that the server's user can read, in its private folder.
+func (s *Server) write(name, text string) error {
+	path := filepath.Join(s.dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		return err
+	}
+	return handOver(path)
 }
 
 func freePort() (int, error) {
@@ -115,7 +154,7 @@ func freePort() (int, error) {
 }
 
 func (s *Server) command(arguments ...string) (*exec.Cmd, error) {
-	program, err := Program(arguments[0])
+	program, err := s.Program(arguments[0])
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +197,9 @@ func (s *Server) start() error {
 		close(exited)
 	}()
 	for limit := time.After(2 * time.Minute); ; {
-		if err = s.Database(s.Scheme).Exec(context.Background(), "SELECT 1"); err == nil {
-			return nil
+		conn, err := s.Database(s.Scheme).dial(context.Background())
+		if err == nil {
+			return conn.Close()
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
@@ -180,14 +220,23 @@ func (s *Server) kill() {
 	}
 }
 
-// Restart ends the server without warning, and starts it again.
+// Restart ends the server and any pooler without warning, and starts them again.
 func (s *Server) Restart() error {
 	s.kill()
+	if s.Pooled() {
+		if err := s.backend.Restart(); err != nil {
+			return err
+		}
+	}
 	return s.start()
 }
 
 // Close ends the server and removes its files.
 func (s *Server) Close() error {
 	s.kill()
-	return os.RemoveAll(s.dir)
+	err := os.RemoveAll(s.dir)
+	if s.Pooled() {
+		err = errors.Join(err, s.backend.Close())
+	}
+	return err
 }

@@ -3,18 +3,14 @@ package conformance
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
 	"testing"
 
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/command"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
-
-// keydiff is the path of the command, which TestMain builds.
-var keydiff string
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == storeCommand {
@@ -24,28 +20,25 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	dir, err := os.MkdirTemp("", "keydiff-")
+	command.Main(m)
+}
+
+// ownChecks are those that only one kind of database runs, by its URL's scheme.
+var ownChecks = map[string][]func(*job){
+	"sqlite":   {untypedColumns, sqliteIndexes, sqliteSinceSpellings},
+	"postgres": {lostCommitReply, serverRestart, postgresTypes, postgresReplicas},
+	"mysql":    {lostCommitReply, serverRestart, mariadbTypes},
+}
+
+func TestDatabases(t *testing.T) {
+	t.Parallel()
+	flavours, err := dbtest.Flavours()
 	if err != nil {
-		panic(err)
+		t.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
-	keydiff = filepath.Join(dir, "keydiff.exe")
-	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", keydiff, "../../cmd/keydiff").CombinedOutput(); err != nil {
-		panic(string(output))
+	for _, flavour := range flavours {
+		t.Run(flavour.Name, func(t *testing.T) { conform(t, flavour.Start) })
 	}
-	m.Run()
-}
-
-func TestSQLite(t *testing.T) {
-	conform(t, dbtest.SQLite, untypedColumns, sqliteIndexes, sqliteSinceSpellings)
-}
-
-func TestPostgres(t *testing.T) {
-	conform(t, dbtest.Postgres, lostCommitReply, serverRestart, postgresTypes, postgresReplicas)
-}
-
-func TestMariaDB(t *testing.T) {
-	conform(t, dbtest.MariaDB, lostCommitReply, serverRestart, mariadbTypes)
 }
 
 func TestExec(t *testing.T) {
@@ -59,7 +52,7 @@ func TestExec(t *testing.T) {
 }
 
 // conform runs the checks that every database must pass, and then its own.
-func conform(t *testing.T, start dbtest.Starter, own ...func(*job)) {
+func conform(t *testing.T, start dbtest.Starter) {
 	t.Parallel()
 	server := dbtest.Start(t, start)
 	run := func(name string, check func(*job)) {
@@ -80,7 +73,7 @@ func conform(t *testing.T, start dbtest.Starter, own ...func(*job)) {
 		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, hashColumn, renames, scopes, collapses, respelledKeys,
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
 		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
-	}, own...) {
+	}, ownChecks[server.Scheme]...) {
 		run(nameOf(check), check)
 	}
 }

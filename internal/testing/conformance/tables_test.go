@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 func updatesInPlace(j *job) {

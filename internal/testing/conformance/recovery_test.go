@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/keydiff/keydiff/internal/testing/command"
 )
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(4, 5)) }
@@ -51,7 +53,9 @@ func (j *job) startDelivering(arguments ...string) (cmd *exec.Cmd, wait func() (
 	}
 	return cmd, func() (string, error) {
 		_, _ = io.Copy(&stderr, pipe) // it ends when any orphaned command does
-		return stderr.String(), cmd.Wait()
+		err := cmd.Wait()
+		j.must(command.Fault(stderr.String()))
+		return stderr.String(), err
 	}
 }
 

@@ -3,7 +3,7 @@ package conformance
 import (
 	"time"
 
-	"github.com/keydiff/keydiff/internal/dbtest"
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
 func queries(j *job) {
