@@ -3,7 +3,8 @@ package cells
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/keydiff/keydiff/internal/flagtext"
 )
 
 // many reports whether enough of a total share a reason for it to be told.
@@ -37,7 +38,7 @@ func (t *tally) columnCauses(common int64) (causes []Cause) {
 			}
 		}
 		if name := t.columns[i].Name; unexplained > 1 && unexplained*10 >= common*9 {
-			causes = append(causes, column.cause(Everywhere, []string{name}, []string{"--ignore", listItem(name)}))
+			causes = append(causes, column.cause(Everywhere, []string{name}, []string{"--ignore", flagtext.List(name)}))
 		}
 	}
 	// Ignoring most of the columns would settle anything.
@@ -49,14 +50,6 @@ func (t *tally) columnCauses(common int64) (causes []Cause) {
 
 func (n count) cause(reason Reason, columns, flags []string) Cause {
 	return Cause{Reason: reason, Columns: columns, Keys: n.keys, Settled: n.settled, Flags: flags, Example: n.example}
-}
-
-// listItem writes a name as an item of a comma-separated flag.
-func listItem(name string) string {
-	if strings.ContainsAny(name, ",\"\n") {
-		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-	}
-	return name
 }
 
 // showing returns the columns that show a spelling, the most affected first.

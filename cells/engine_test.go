@@ -3,11 +3,16 @@ package cells_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/row"
 )
 
 func diff(t *testing.T, before, after engine.Source, o engine.Options) *engine.Changes {
@@ -83,4 +88,21 @@ func TestFlagsSettleAsManyKeysAsPromised(t *testing.T) {
 			t.Errorf("%v settled %d keys, not %d", c.Flags, got, c.Settled)
 		}
 	}
+}
+
+// sourceOf returns a table whose rows are as parse reads them.
+func sourceOf(tb testing.TB, header string, lines ...string) engine.Source {
+	tb.Helper()
+	var rows []row.Row
+	for _, line := range lines {
+		rows = append(rows, parse(line))
+	}
+	batch, err := columnar.Decode(schemaOf(header), slices.Values(rows))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer batch.Release()
+	src := columnar.FromBatches(batch.Schema(), []arrow.RecordBatch{batch})
+	tb.Cleanup(src.Release)
+	return src
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/jsonrow"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/row"
 )
@@ -50,7 +49,7 @@ func openLines(ctx context.Context, to engine.Target, layout engine.Layout, work
 		w.lines = &lines{table: w.differ.table}
 		for s, schema := range []*arrow.Schema{layout.OldSchema, layout.Schema} {
 			if schema != nil {
-				w.lines.encoders[s] = jsonrow.New(schema)
+				w.lines.encoders[s] = row.NewJSONEncoder(schema)
 			}
 		}
 	}
@@ -86,7 +85,7 @@ func (w *lineWriter) commit(ctx context.Context) error {
 // lines holds one worker's lines until they are written.
 type lines struct {
 	*table
-	encoders [2]*jsonrow.Encoder
+	encoders [2]*row.JSONEncoder
 	changes  []engine.Change
 	rows     []row.Row
 	data     row.Row
@@ -105,8 +104,7 @@ func (l *lines) row(c *engine.Change, p pair, edits []edit) {
 	if p[s] == none {
 		s = newSide
 	}
-	l.object = append(l.encoders[s].AppendMembers(l.object[:0], rowsOf(c)[s][p[s]]), '}')
-	l.object[0] = '{'
+	l.object = l.encoders[s].AppendObject(l.object[:0], rowsOf(c)[s][p[s]])
 	var cells [2][]byte
 	cells[s] = l.object
 	l.add(c, p.number(), nil, cells[oldSide], cells[newSide])

@@ -5,6 +5,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -72,7 +73,7 @@ type view struct {
 }
 
 func (v *view) set(r row.Row) {
-	v.row, v.ends = r, row.Ends(append(v.ends[:0], 0), r)
+	v.row, v.ends = r, simd.Ends(append(v.ends[:0], 0), r)
 }
 
 // encoded returns the bytes of a column's cell, which row.Text decodes.
@@ -83,7 +84,7 @@ func (v *view) encoded(column int) []byte {
 
 // copyCells copies the cells of a row in the order of at, in which -1 gives nil.
 func copyCells(r row.Row, at []int) []*string {
-	whole, ends := string(r), row.Ends([]int32{0}, r)
+	whole, ends := string(r), simd.Ends([]int32{0}, r)
 	texts, cells := make([]string, len(at)), make([]*string, len(at))
 	for column, i := range at {
 		if i < 0 {

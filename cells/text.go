@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/keydiff/keydiff/internal/flagtext"
 )
 
 // MostChanged returns the positions of the columns that changed in any key, the
@@ -92,27 +92,5 @@ func (c Cause) Remedy() (flags, effect string) {
 	default:
 		effect = "settles " + humanize.Comma(c.Settled) + " of them; the rest have other differences too."
 	}
-	return shellWords(c.Flags...), effect
-}
-
-// Flag returns the suggestion as it would be typed in a POSIX shell.
-func (s Suggestion) Flag() string {
-	items := make([]string, len(s.Columns))
-	for i, name := range s.Columns {
-		items[i] = listItem(name)
-	}
-	return shellWords("-k", strings.Join(items, ","))
-}
-
-func shellWords(words ...string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-=:/.,", r)
-	}
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.ContainsFunc(word, special) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return flagtext.Shell(c.Flags...), effect
 }

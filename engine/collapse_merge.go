@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/internal/multi"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -79,7 +80,7 @@ func (m *merger) merge(rows []Row) error {
 		m.columns[i].values.Reset()
 	}
 	for n, r := range rows {
-		m.ends = row.Ends(m.ends[:1], r)
+		m.ends = simd.Ends(m.ends[:1], r)
 		for i := range m.columns {
 			c := &m.columns[i]
 			switch cell := row.Text(r[m.ends[i] : m.ends[i+1]-1]); {

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/disk/disktest"
+	"github.com/keydiff/keydiff/internal/testing/disktest"
 )
 
 // selection is an expression with the same test in Go.

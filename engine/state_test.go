@@ -6,7 +6,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/disk"
-	"github.com/keydiff/keydiff/internal/disk/disktest"
+	"github.com/keydiff/keydiff/internal/testing/disktest"
 )
 
 // state is a state folder, which each call opens as a new process would.

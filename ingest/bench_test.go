@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/keydiff/keydiff/bench/workload"
 	"github.com/keydiff/keydiff/ingest"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 

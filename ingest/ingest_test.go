@@ -9,7 +9,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
-	"github.com/keydiff/keydiff/ingest/internal/scantest"
+	"github.com/keydiff/keydiff/ingest/internal/testing/scantest"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/row"

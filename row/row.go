@@ -1,11 +1,11 @@
-// Package row defines the one encoding in which every source's rows are
-// hashed, spooled and delivered.
+// Package row has what a target needs to read and build keydiff's rows: [Row], the
+// functions that append cells to one, a column's [Kind], and [JSONEncoder].
 //
-// A row is its cells in order, each followed by the byte End. A cell is UTF-8
-// text. NULL has no bytes, and the empty string is the single byte Empty.
-// Neither reserved byte occurs in UTF-8, so the encoding is injective without
-// an escape, provided that whoever builds a row has checked its text with
-// Valid. Stored digests depend on these bytes: they never change.
+// A row is its cells in order, each followed by the byte [End]. A cell is UTF-8
+// text, in the form of its column's kind. NULL has no bytes, and the empty string
+// is the single byte [Empty]. Neither reserved byte occurs in UTF-8, so the encoding
+// needs no escape, provided that whoever builds a row has checked its text with
+// [Valid]. Stored digests depend on these bytes: they never change.
 package row
 
 import (
@@ -28,7 +28,8 @@ const (
 	MaxColumns = 1 << 16
 )
 
-// Row is one encoded row.
+// Row is one encoded row. The zero value has no cells, and rows are joined with
+// the built-in append.
 type Row []byte
 
 // Valid reports whether text may go into a cell.

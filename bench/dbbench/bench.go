@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 

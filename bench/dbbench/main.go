@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 

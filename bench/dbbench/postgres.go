@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 // psql times commands in one transaction. Like keydiff's runs, it starts after a

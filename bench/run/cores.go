@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/timing"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 )
 
 func (r *runner) cores() {

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 const cellsFile = "cells.csv"

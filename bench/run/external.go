@@ -11,10 +11,10 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/timing"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 // library times a caller's Arrow batches, with the types that DuckDB detects.

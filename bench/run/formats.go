@@ -11,8 +11,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 func (r *runner) formats() {

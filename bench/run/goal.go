@@ -8,8 +8,8 @@ import (
 	"log"
 	"path/filepath"
 
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/results"
 )
 
 const megabyte = 1 << 20

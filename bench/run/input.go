@@ -16,8 +16,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 // input names a pair of dumps.

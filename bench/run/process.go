@@ -17,8 +17,8 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/timing"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 )
 
 // usage is what one process printed and used.

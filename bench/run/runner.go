@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/timing"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 )
 
 // runner holds what the cases of one run share.

@@ -5,7 +5,7 @@ package main
 import (
 	"strings"
 
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 // The least lead over the faster peer: on any input, and on CSV in which 2% of

@@ -16,9 +16,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/results"
-	"github.com/keydiff/keydiff/bench/workload"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 	"github.com/keydiff/keydiff/internal/pool"
 )
 

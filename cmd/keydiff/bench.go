@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keydiff/keydiff/bench/machine"
-	"github.com/keydiff/keydiff/bench/peers"
-	"github.com/keydiff/keydiff/bench/timing"
-	"github.com/keydiff/keydiff/bench/workload"
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
+	"github.com/keydiff/keydiff/internal/bench/machine"
+	"github.com/keydiff/keydiff/internal/bench/peers"
+	"github.com/keydiff/keydiff/internal/bench/timing"
+	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
 type benchFlags struct {

@@ -4,9 +4,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/keydiff/keydiff/bench/machine"
-	"github.com/keydiff/keydiff/bench/timing"
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
+	"github.com/keydiff/keydiff/internal/bench/machine"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 )
 
 func printBenchTable(w io.Writer, r *timing.Report) error {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/suggest"
 )
 
 // withLikelyKeys returns a run's error, and if that is for want of a key, adds
@@ -20,7 +20,7 @@ func withLikelyKeys(ctx context.Context, failure error, src engine.Source) error
 	if !errors.Is(failure, engine.ErrNoKey) {
 		return failure
 	}
-	suggestions, err := cells.SuggestKeys(ctx, src)
+	suggestions, err := suggest.Keys(ctx, src)
 	if err != nil {
 		return fmt.Errorf("%w\n  %w", engine.ErrNoKey, err)
 	}

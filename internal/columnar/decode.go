@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -36,7 +37,7 @@ func decodeRows(schema *arrow.Schema, all row.Row, n int) (arrow.RecordBatch, er
 	if len(all) > math.MaxInt32 {
 		return nil, errors.New("a batch is larger than 2 GiB; use a smaller batch size")
 	}
-	ends, width := row.Ends([]int32{0}, all), schema.NumFields()
+	ends, width := simd.Ends([]int32{0}, all), schema.NumFields()
 	if len(ends)-1 != n*width {
 		return nil, fmt.Errorf("%d rows of %d columns have %d cells", n, width, len(ends)-1)
 	}

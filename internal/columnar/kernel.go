@@ -5,7 +5,7 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
-//go:generate go run -C ../asmgen . -kernel weave -pkg columnar -out ../columnar/kernel_amd64.s
+//go:generate go run -C ../../tools/asmgen . -kernel weave -pkg columnar -out ../../internal/columnar/kernel_amd64.s
 
 // weave appends up to n rows to b, and returns how many. It starts no row, and
 // ends no long cell, past limit.

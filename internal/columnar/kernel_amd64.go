@@ -5,7 +5,7 @@ package columnar
 import (
 	"unsafe"
 
-	"github.com/keydiff/keydiff/row"
+	"github.com/keydiff/keydiff/internal/simd"
 )
 
 // weaveAVX2 is weavePortable for n > 0 rows of width > 0 lanes.
@@ -14,7 +14,7 @@ import (
 func weaveAVX2(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int
 
 func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
-	if !row.HasAVX2() || len(lanes) == 0 {
+	if !simd.HasAVX2() || len(lanes) == 0 {
 		return weavePortable(dst, at, limit, lanes, ends)
 	}
 	return weaveAVX2(&dst[0], at, limit, (*byte)(unsafe.Pointer(&lanes[0])), len(lanes), &ends[0], len(ends))

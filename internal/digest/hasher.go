@@ -10,6 +10,7 @@ import (
 
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/internal/spill"
 	"github.com/keydiff/keydiff/row"
 )
@@ -103,8 +104,8 @@ func (h *Hasher) hashRows(compared *feed.Block, first, n int) {
 			continue
 		case h.needsEnds:
 			key = h.Key(first + i)
-		case len(key) >= 8 && row.Matches(binary.LittleEndian.Uint64(key), row.End) != 0:
-			key = key[:bits.TrailingZeros64(row.Matches(binary.LittleEndian.Uint64(key), row.End))/8+1]
+		case len(key) >= 8 && simd.Matches(binary.LittleEndian.Uint64(key), row.End) != 0:
+			key = key[:bits.TrailingZeros64(simd.Matches(binary.LittleEndian.Uint64(key), row.End))/8+1]
 		default:
 			key = firstCell(key)
 		}
@@ -121,7 +122,7 @@ func (h *Hasher) endsOf(i int) []int32 { return h.ends[i*h.width : (i+1)*h.width
 
 func (h *Hasher) project() (err error) {
 	data := h.block.Data[:h.block.Offsets[h.block.Len()]]
-	h.ends = row.Ends(append(h.ends[:0], 0), data)
+	h.ends = simd.Ends(append(h.ends[:0], 0), data)
 	for _, p := range [...]*projection{h.rows, h.keys} {
 		if p != nil {
 			p.out.Reset()

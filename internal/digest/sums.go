@@ -8,7 +8,7 @@ import (
 	"github.com/keydiff/keydiff/internal/shard"
 )
 
-//go:generate go run -C ../../../internal/asmgen . -kernel hash -pkg digest -out ../../internal/digest/sums_amd64.s
+//go:generate go run -C ../../tools/asmgen . -kernel hash -pkg digest -out ../../internal/digest/sums_amd64.s
 
 // bySize has a bit for each of up to 64 rows, by classes of 32 bytes. xxh3
 // branches on those, so rows of like size are hashed together, where that is

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -61,7 +62,7 @@ func matching(t *testing.T, source string) (string, error) {
 	var passes [2]string
 	for pass := range passes {
 		for i, r := range rows {
-			ends := row.Ends([]int32{0}, r)
+			ends := simd.Ends([]int32{0}, r)
 			for j := range ends {
 				ends[j] += 100
 			}
@@ -149,7 +150,7 @@ func BenchmarkMatcher(b *testing.B) {
 	schema, _, rows := table(b, "state|id|price|at", lines...)
 	ends := make([][]int32, len(rows))
 	for i, r := range rows {
-		ends[i] = row.Ends([]int32{0}, r)
+		ends[i] = simd.Ends([]int32{0}, r)
 	}
 	for _, source := range []string{`state == "s1"`, `id > 500`, `price > 9.5`, `at > "2020-01-15"`, `upper(state) == "S1"`, `id % 2 == 0`} {
 		b.Run(source, func(b *testing.B) {

@@ -5,7 +5,6 @@ package multi
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/keydiff/keydiff/internal/jsonrow"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -13,12 +12,12 @@ import (
 // Field returns a column of such cells.
 func Field(name string, kind value.Kind) arrow.Field {
 	f := value.Field(name, value.Text)
-	f.Metadata = arrow.NewMetadata([]string{jsonrow.ValuesKey}, []string{kind.String()})
+	f.Metadata = arrow.NewMetadata([]string{value.ValuesKey}, []string{kind.String()})
 	return f
 }
 
 // Is reports whether a column is one of such cells.
-func Is(f arrow.Field) bool { return f.Metadata.FindKey(jsonrow.ValuesKey) >= 0 }
+func Is(f arrow.Field) bool { return f.Metadata.FindKey(value.ValuesKey) >= 0 }
 
 // IsList reports whether such a cell is a JSON array.
 func IsList(cell []byte) bool { return len(cell) > 0 && cell[0] == '[' }

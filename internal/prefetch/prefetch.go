@@ -2,4 +2,4 @@
 // no result, and does nothing where there is no kernel for it.
 package prefetch
 
-//go:generate go run -C ../asmgen . -kernel prefetch -pkg prefetch -out ../prefetch/prefetch_amd64.s
+//go:generate go run -C ../../tools/asmgen . -kernel prefetch -pkg prefetch -out ../../internal/prefetch/prefetch_amd64.s

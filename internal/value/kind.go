@@ -47,6 +47,10 @@ func (k Kind) dated() bool { return k == Date || k == Timestamp || k == Timestam
 // spelling that the kind's Normalizer reads. Its value is the kind's name.
 const MetadataKey = "keydiff.kind"
 
+// ValuesKey marks a collapsed column, and names the kind of its values. Such a
+// cell is a JSON array if it starts with a bracket, and otherwise one value.
+const ValuesKey = "keydiff.values"
+
 // Field returns a nullable utf8 field marked as holding values of kind k.
 func Field(name string, k Kind) arrow.Field {
 	f := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/jsonrow"
 	"github.com/keydiff/keydiff/internal/tempfile"
+	"github.com/keydiff/keydiff/row"
 )
 
 // stage is a private file of JSON Lines that becomes a command's input.
@@ -24,7 +24,7 @@ func newStage(dir string) (*stage, error) {
 	return &stage{file: f, w: bufio.NewWriterSize(f, 128<<10)}, nil
 }
 
-func (s *stage) add(encoder *jsonrow.Encoder, batch *engine.Batch) error {
+func (s *stage) add(encoder *row.JSONEncoder, batch *engine.Batch) error {
 	var head, line []byte
 	changes, left := batch.Changes, 0
 	for _, r := range batch.Rows() {

@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/jsonrow"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/row"
 )
 
 const (
@@ -51,7 +51,7 @@ type Options struct {
 type Target struct {
 	command string
 	options Options
-	encoder *jsonrow.Encoder
+	encoder *row.JSONEncoder
 	// staged is nil while nothing awaits a Commit.
 	staged *stage
 }
@@ -78,7 +78,7 @@ func (t *Target) Open(_ context.Context, layout engine.Layout) (engine.TargetInf
 	if err := names.Reserve(layout.Schema, engine.OpColumn, DigestField); err != nil {
 		return engine.TargetInfo{}, err
 	}
-	t.encoder = jsonrow.New(layout.Schema)
+	t.encoder = row.NewJSONEncoder(layout.Schema)
 	// Lists store this, so it never changes. It is slow and short, so that it is
 	// of little use to someone guessing a password in the command.
 	fingerprint, err := pbkdf2.Key(sha256.New, strings.TrimSpace(t.command), []byte("keydiff exec target"), 20_000, 5)

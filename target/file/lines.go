@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/jsonrow"
+	"github.com/keydiff/keydiff/row"
 )
 
 // lineWriter writes a format that has one line for each row.
@@ -34,7 +34,7 @@ func (l *lineWriter) finish() error {
 
 // newJSONLines writes an object for each row, with every column in it.
 func newJSONLines(w io.Writer, layout engine.Layout) (rowWriter, error) {
-	encoder := jsonrow.New(layout.Schema)
+	encoder := row.NewJSONEncoder(layout.Schema)
 	return &lineWriter{w: w, appendLine: func(dst []byte, op engine.Op, r engine.Row) []byte {
 		dst = append(append(append(dst, `{"`+engine.OpColumn+`":"`...), op.String()...), '"')
 		return append(encoder.AppendMembers(dst, r), '}', '\n')

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/keydiff/keydiff/ingest/internal/copyscan"
-	"github.com/keydiff/keydiff/ingest/internal/scantest"
+	"github.com/keydiff/keydiff/ingest/internal/testing/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/row"
 )

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -99,7 +100,7 @@ func copyPlain(r row.Row, src []byte, i int, stop byte) (row.Row, int) {
 	for ; i+8 <= len(src); i += 8 {
 		word := binary.LittleEndian.Uint64(src[i:])
 		r = binary.LittleEndian.AppendUint64(r, word)
-		if stops := row.Matches(word, stop) | row.Matches(word, '\\') | row.Matches(word, '\n'); stops != 0 {
+		if stops := simd.Matches(word, stop) | simd.Matches(word, '\\') | simd.Matches(word, '\n'); stops != 0 {
 			taken := bits.TrailingZeros64(stops) / 8
 			return r[:len(r)-8+taken], i + taken
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -16,10 +17,10 @@ func (p *parser) simpleRow(dst row.Row, src []byte) (row.Row, int) {
 	// starts has the top bit of each byte that starts a cell.
 	for i, starts := 0, uint64(firstByte); i+8+2 < len(src); {
 		word := binary.LittleEndian.Uint64(src[i:])
-		ends := row.Matches(word, delimiter)
+		ends := simd.Matches(word, delimiter)
 		starts |= ends << 8
 		r = binary.LittleEndian.AppendUint64(r, word|ends>>7*row.End)
-		stops := ends&starts | row.Matches(word, '\\') | row.Matches(word, '\n')
+		stops := ends&starts | simd.Matches(word, '\\') | simd.Matches(word, '\n')
 		if stops == 0 {
 			i, starts = i+8, ends>>56
 			continue

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/row"
+	"github.com/keydiff/keydiff/internal/simd"
 )
 
 // rowEnd says where a row ends in the kernel's output and input, and how many
@@ -24,9 +24,9 @@ type kernel struct {
 
 func newKernel() kernel {
 	switch {
-	case row.HasAVX512():
+	case simd.HasAVX512():
 		return kernel{scan: scanAVX512}
-	case row.HasAVX2():
+	case simd.HasAVX2():
 		return kernel{scan: scanAVX2}
 	}
 	return kernel{}

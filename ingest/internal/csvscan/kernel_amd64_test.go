@@ -4,13 +4,13 @@ package csvscan
 
 import (
 	"github.com/keydiff/keydiff/ingest/internal/text"
-	"github.com/keydiff/keydiff/row"
+	"github.com/keydiff/keydiff/internal/simd"
 )
 
 // Kernels returns a maker of parsers for each kernel that this CPU can run.
 func Kernels(l text.Layout) (makers []func() text.Parser) {
 	kernels := []kernel{newKernel(), {}}
-	if row.HasAVX2() {
+	if simd.HasAVX2() {
 		kernels = append(kernels, kernel{scan: scanAVX2})
 	}
 	for i := range kernels {

@@ -13,7 +13,7 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
-//go:generate go run -C ../../../internal/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s
+//go:generate go run -C ../../../tools/asmgen . -kernel csv -pkg csvscan -out ../../ingest/internal/csvscan/kernel_amd64.s
 
 const byteOrderMark = "\uFEFF"
 

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/ingest/internal/csvscan"
-	"github.com/keydiff/keydiff/ingest/internal/scantest"
+	"github.com/keydiff/keydiff/ingest/internal/testing/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/row"

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -51,6 +52,6 @@ func (p *parser) scanPlain(b *feed.Block, src []byte, pos int) int {
 func markDelimiters(dst, src []byte, delimiter byte) {
 	for i := 0; i+8 <= len(src); i += 8 {
 		word := binary.LittleEndian.Uint64(src[i : i+8])
-		binary.LittleEndian.PutUint64(dst[i:i+8], word|row.Matches(word, delimiter)>>7*row.End)
+		binary.LittleEndian.PutUint64(dst[i:i+8], word|simd.Matches(word, delimiter)>>7*row.End)
 	}
 }

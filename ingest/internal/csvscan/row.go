@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -77,7 +78,7 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 func copyQuoted(r row.Row, src []byte, i int) (row.Row, int) {
 	if n := len(r); i+16 <= len(src) && n+16 <= cap(r) {
 		from := (*[16]byte)(src[i:])
-		low, high := row.Matches(binary.LittleEndian.Uint64(from[:8]), '"'), row.Matches(binary.LittleEndian.Uint64(from[8:]), '"')
+		low, high := simd.Matches(binary.LittleEndian.Uint64(from[:8]), '"'), simd.Matches(binary.LittleEndian.Uint64(from[8:]), '"')
 		if low|high != 0 {
 			*(*[16]byte)(r[n : n+16]) = *from
 			first := bits.TrailingZeros64(low)
@@ -97,8 +98,8 @@ func copyQuoted(r row.Row, src []byte, i int) (row.Row, int) {
 func copyPlain(r row.Row, src []byte, i int, delimiter byte) (row.Row, int) {
 	for ; i+8 <= len(src); i += 8 {
 		word := binary.LittleEndian.Uint64(src[i:])
-		stops := row.Matches(word, '"') | row.Matches(word, '\n') | row.Matches(word, '\r')
-		r = binary.LittleEndian.AppendUint64(r, word|row.Matches(word, delimiter)>>7*row.End)
+		stops := simd.Matches(word, '"') | simd.Matches(word, '\n') | simd.Matches(word, '\r')
+		r = binary.LittleEndian.AppendUint64(r, word|simd.Matches(word, delimiter)>>7*row.End)
 		if stops != 0 {
 			taken := bits.TrailingZeros64(stops) / 8
 			return r[:len(r)-8+taken], i + taken

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
-	"github.com/keydiff/keydiff/ingest/internal/scantest"
+	"github.com/keydiff/keydiff/ingest/internal/testing/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"

@@ -5,10 +5,10 @@ package parquetscan
 import (
 	"encoding/binary"
 
-	"github.com/keydiff/keydiff/row"
+	"github.com/keydiff/keydiff/internal/simd"
 )
 
-//go:generate go run -C ../../../internal/asmgen . -kernel snappy -pkg parquetscan -out ../../ingest/internal/parquetscan/snappy_amd64.s
+//go:generate go run -C ../../../tools/asmgen . -kernel snappy -pkg parquetscan -out ../../ingest/internal/parquetscan/snappy_amd64.s
 
 // unsnapAVX2 decodes the elements of a Snappy block, and reports whether they
 // fill dst exactly. It reads and writes less than slack bytes past the ends.
@@ -21,7 +21,7 @@ func unsnapAVX2(dst, dstEnd, src, srcEnd *byte) bool
 
 // unsnap is unsnapPortable for buffers that have slack.
 func unsnap(dst, src []byte) bool {
-	if !row.HasAVX2() {
+	if !simd.HasAVX2() {
 		return unsnapPortable(dst, src)
 	}
 	size, n := binary.Uvarint(src)

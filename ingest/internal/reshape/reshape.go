@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -75,7 +76,7 @@ func (s *source) Scan(ctx context.Context, exact bool) (feed.Scan, error) {
 
 // apply replaces dst's rows with src's. It returns ends for use in the next call.
 func (s *source) apply(dst, src *feed.Block, ends []int32) ([]int32, error) {
-	ends = row.Ends(append(ends[:0], 0), src.Data)
+	ends = simd.Ends(append(ends[:0], 0), src.Data)
 	dst.Data, dst.Offsets = slices.Grow(dst.Data[:0], len(src.Data)), append(dst.Offsets[:0], 0)
 	for i := range src.Len() {
 		at := ends[i*s.width:]

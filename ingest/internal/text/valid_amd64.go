@@ -5,10 +5,11 @@ package text
 import (
 	"unicode/utf8"
 
+	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
 
-//go:generate go run -C ../../../internal/asmgen . -kernel sift -pkg text -out ../../ingest/internal/text/valid_amd64.s
+//go:generate go run -C ../../../tools/asmgen . -kernel sift -pkg text -out ../../ingest/internal/text/valid_amd64.s
 
 // siftAVX2 copies those 32-byte pieces of src that hold or follow a byte that is
 // not ASCII, and returns their length. size is a positive multiple of 64.
@@ -21,7 +22,7 @@ func siftAVX2(dst, src *byte, size int) int
 // branch, and what it keeps is valid just if the text is.
 func valid(text []byte) bool {
 	const most = 8 << 10
-	if len(text) < most || !row.HasAVX2() {
+	if len(text) < most || !simd.HasAVX2() {
 		return row.Valid(text)
 	}
 	var kept [most + utf8.UTFMax]byte
