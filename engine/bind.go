@@ -125,6 +125,7 @@ func scopeTests(scope map[string]string, schema *arrow.Schema) (tests []func() d
 // The collapser is otherwise nil.
 func (p *plan) layout(b *digest.Binding, workers int) (Layout, *collapser, error) {
 	l := Layout{Schema: b.Schema, Key: b.Keys, Compared: b.Compared, Markers: b.Markers, Rules: p.rules(anyColumn), Scope: p.Scope, Collapsed: p.Collapse}
+	l.Memo = p.Memo
 	l.Rename, l.Allow, l.DryRun = p.Rename, p.allow, p.dryRun
 	l.Unverified = slices.DeleteFunc(names.Match(p.Unverified, names.Of(b.Schema)), func(at int) bool { return at < 0 })
 	clear(l.Rules.Types)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,7 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 	unbound := c.ledger != nil && c.ledger.settings.Target == ""
 	if c.ledger != nil {
 		c.ledger.settings.Target = info.ID
+		c.ledger.settings.Memo = cmp.Or(info.Memo, c.ledger.settings.Memo)
 	}
 	c.summary.Delivered, c.summary.Batches, c.summary.Remaining = 0, 0, c.summary.Differing()
 	d := &delivery{Changes: c, target: target, atomic: info.Atomic, inPlace: info.InPlace, rejections: rejections, held: map[shard.Member]bool{}}

@@ -27,6 +27,7 @@ type settings struct {
 	Scope       map[string]string `json:"scope,omitempty"`
 
 	Target     string            `json:"target,omitempty"`
+	Memo       string            `json:"memo,omitempty"`
 	Rename     map[string]string `json:"rename,omitempty"`
 	Collapse   bool              `json:"collapse,omitempty"`
 	Lists      []string          `json:"lists,omitempty"`

@@ -26,6 +26,10 @@ func (l *List) Snapshot(ctx context.Context, src Source) (Summary, error) {
 	if list.settings != nil && !o.Overwrite {
 		return Summary{}, &GuardError{Reason: l.dir + " already holds a hash list", Remedy: "pass --overwrite to replace it, and lose any changes that it has yet to deliver"}
 	}
+	var memo string
+	if list.settings != nil {
+		memo = list.settings.Memo
+	}
 	if len(o.Key) > 0 {
 		list.settings = nil
 	}
@@ -34,7 +38,7 @@ func (l *List) Snapshot(ctx context.Context, src Source) (Summary, error) {
 		return Summary{}, inSource(src, err)
 	}
 	p.inferTypes(src.Schema(), nil, digest.FromSource)
-	p.Target, p.Runs = "", nil
+	p.Target, p.Runs, p.Memo = "", nil, memo
 	b, err := p.bind(src, o)
 	if err != nil {
 		return Summary{}, err

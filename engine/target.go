@@ -65,6 +65,8 @@ type Layout struct {
 	Collapsed bool
 	// Rename maps columns to the target's names for them, as the list remembers.
 	Rename map[string]string
+	// Memo is the last TargetInfo.Memo that the list was given.
+	Memo string
 	// Unverified holds the positions of the columns that the target may change
 	// as it stores them.
 	Unverified []int
@@ -93,6 +95,9 @@ type TargetInfo struct {
 	// Rename maps columns to the target's names for them, where those differ. The
 	// list only keeps it for Status.
 	Rename map[string]string
+	// Memo, if set, is stored in the list before the target commits anything, and
+	// comes back in Layout.Memo. It must be short, and hold no secret.
+	Memo string
 	// Digests is set if every record keeps its Change.Digest. The target must be
 	// a ReadableTarget, and Sync reads the list from it on each run.
 	Digests bool

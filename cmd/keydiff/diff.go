@@ -128,13 +128,13 @@ func (j *diffJob) run() error {
 
 // openOut returns the changes file, or nil if none was asked for.
 func (j *diffJob) openOut() (*file.Target, error) {
-	j.file.Overwrite = true
 	switch j.out {
 	case "":
 		return nil, nil
 	case standardStream:
 		return file.NewWriter(j.cmd.OutOrStdout(), j.file)
 	}
+	j.file.Overwrite = !file.IsFolder(j.out)
 	return file.New(j.out, j.file)
 }
 

@@ -90,7 +90,7 @@ func samePath(a, b string) bool { return absolute(a) == absolute(b) || sameFile(
 // open prepares the file of --cells, which close discards unless run finished it.
 func (f *explainFlags) open() (err error) {
 	if f.cells != "" {
-		f.lines, err = file.New(f.cells, file.Options{Overwrite: true})
+		f.lines, err = file.New(f.cells, file.Options{Overwrite: !file.IsFolder(f.cells)})
 	}
 	return err
 }

@@ -98,7 +98,7 @@ func (j *syncJob) run() error {
 		if err := j.checkOutput("rejects", j.to.rejects); err != nil {
 			return err
 		}
-		rejects, err := file.New(j.to.rejects, file.Options{Overwrite: true})
+		rejects, err := file.New(j.to.rejects, file.Options{Overwrite: !file.IsFolder(j.to.rejects)})
 		if err != nil {
 			return err
 		}

@@ -1,12 +1,11 @@
-// Package disk is the seam between a stored list and the folder that holds it.
+// Package disk is the seam between a stored list and the folder that holds it. It
+// also makes and syncs folders for whatever else must survive a power cut.
 package disk
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 )
 
 // Folder is one folder of files. A file's contents survive a crash only after
@@ -46,32 +45,18 @@ func ReadFile(folder Folder, name string) ([]byte, error) {
 	return io.ReadAll(io.NewSectionReader(f, 0, size))
 }
 
-// Path is a Folder of the operating system.
+// Path is a Folder of the operating system. Keys are data, so the files that it
+// creates are private to their owner, whatever the folder allows.
 type Path string
 
-// Make creates the folder and any missing parents, durably. Keys are data, so
-// only its owner may enter a new folder.
-func (p Path) Make() error {
-	if _, err := os.Stat(string(p)); !os.IsNotExist(err) {
-		return err
-	}
-	parent := Path(filepath.Dir(filepath.Clean(string(p))))
-	if parent != p {
-		if err := parent.Make(); err != nil {
-			return err
-		}
-	}
-	if err := os.MkdirAll(string(p), 0o700); err != nil {
-		return err
-	}
-	return parent.Sync()
-}
+// Make creates the folder and any missing parents, durably and for their owner only.
+func (p Path) Make() error { return MakeFolder(string(p), 0o700) }
 
 // Join returns the path of a file in the folder.
 func (p Path) Join(name string) string { return filepath.Join(string(p), name) }
 
 func (p Path) Open(name string, flag int) (File, error) {
-	f, err := os.OpenFile(p.Join(name), flag, fs.FileMode(0o666))
+	f, err := os.OpenFile(p.Join(name), flag, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -91,17 +76,7 @@ func (p Path) Names() ([]string, error) {
 	return names, err
 }
 
-func (p Path) Sync() error {
-	if runtime.GOOS == "windows" {
-		return nil // a folder cannot be synced there
-	}
-	f, err := os.Open(string(p))
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return f.Sync()
-}
+func (p Path) Sync() error { return SyncFolder(string(p)) }
 
 type osFile struct{ *os.File }
 

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"github.com/keydiff/keydiff/internal/disk"
 )
 
 // writebackStep is how much is written before the disk is asked to start on it,
@@ -63,7 +64,7 @@ func (d *draft) saveAs(path string, replace bool) error {
 		return err
 	}
 	d.hidden = ""
-	return syncFolder(filepath.Dir(path))
+	return disk.SyncFolder(filepath.Dir(path))
 }
 
 // seal leaves the draft synced and closed, under its hidden name.
@@ -110,21 +111,6 @@ func renameNew(from, to string) error {
 		return fs.ErrExist
 	}
 	return os.Rename(from, to)
-}
-
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" { // which cannot sync a folder
-		return nil
-	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	if err := f.Sync(); !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
 }
 
 // withoutPath drops a temporary name, which would mean nothing to the user.

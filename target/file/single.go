@@ -25,7 +25,7 @@ type single struct {
 
 func (s *single) String() string { return s.path }
 
-func (s *single) inspect() (engine.Contents, error) {
+func (s *single) inspect(string) (engine.TargetInfo, error) {
 	var err error
 	s.resolved = s.path
 	s.replaced, err = os.Stat(s.path)
@@ -44,7 +44,7 @@ func (s *single) inspect() (engine.Contents, error) {
 	default:
 		s.resolved, err = filepath.EvalSymlinks(s.path)
 	}
-	return engine.Untracked, err
+	return engine.TargetInfo{}, err
 }
 
 func (s *single) refusal() error {
@@ -78,8 +78,8 @@ func (s *single) publish() (string, error) {
 // stream is a destination that takes bytes as they come.
 type stream struct{ w io.Writer }
 
-func (stream) String() string                    { return "the changes" }
-func (stream) inspect() (engine.Contents, error) { return engine.Untracked, nil }
-func (s stream) create() (io.Writer, error)      { return s.w, nil }
-func (stream) publish() (string, error)          { return "", nil }
-func (stream) discard() error                    { return nil }
+func (stream) String() string                            { return "the changes" }
+func (stream) inspect(string) (engine.TargetInfo, error) { return engine.TargetInfo{}, nil }
+func (s stream) create() (io.Writer, error)              { return s.w, nil }
+func (stream) publish() (string, error)                  { return "", nil }
+func (stream) discard() error                            { return nil }

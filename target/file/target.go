@@ -19,13 +19,17 @@ import (
 // id is shared by all changes files, so that each night's may have a new name.
 const id = "changes files"
 
-var errNotOpen = errors.New("the target is not open")
+var (
+	errNotOpen          = errors.New("the target is not open")
+	errNothingToReplace = errors.New("--overwrite has no effect unless the changes go to one file")
+)
 
 // Options configures a Target.
 type Options struct {
 	// KeysOnly writes one row for each key, with only the key columns.
 	KeysOnly bool
-	// Overwrite allows a file to be replaced. A folder's files never are.
+	// Overwrite allows a file to be replaced. It is an error for a folder or a
+	// stream, which replace nothing.
 	Overwrite bool
 	// Format is an extension without its first dot, such as "jsonl" or "csv.gz".
 	// The default is a file's own, and "csv" for a folder or a stream.
@@ -50,7 +54,8 @@ type Target struct {
 type destination interface {
 	fmt.Stringer
 	// inspect refuses a destination that cannot be written, and changes nothing.
-	inspect() (engine.Contents, error)
+	// Given the list's memo, it returns the Contents and the Memo to keep.
+	inspect(memo string) (engine.TargetInfo, error)
 	create() (io.Writer, error)
 	// publish makes what was written durable and visible, and returns its path.
 	publish() (string, error)
@@ -62,15 +67,18 @@ type destination interface {
 // is a folder, which is created if missing and gets one numbered file each run.
 // Nothing is touched before the first Write.
 func New(path string, o Options) (*Target, error) {
+	if o.Overwrite && IsFolder(path) {
+		return nil, errNothingToReplace
+	}
 	enc, err := parseFormat(o.Format)
-	if o.Format == "" && !isFolder(path) {
+	if o.Format == "" && !IsFolder(path) {
 		enc, err = formatOfPath(path)
 	}
 	if err != nil {
 		return nil, err
 	}
 	t := &Target{to: &single{path: path, overwrite: o.Overwrite}, encoding: enc, keysOnly: o.KeysOnly}
-	if isFolder(path) {
+	if IsFolder(path) {
 		t.to = &folder{dir: path, extension: enc.extension}
 	}
 	return t, nil
@@ -80,6 +88,9 @@ func New(path string, o Options) (*Target, error) {
 // taken back, and Commit cannot know that they were loaded, so a list should
 // not be advanced through it.
 func NewWriter(w io.Writer, o Options) (*Target, error) {
+	if o.Overwrite {
+		return nil, errNothingToReplace
+	}
 	enc, err := parseFormat(o.Format)
 	if err != nil {
 		return nil, err
@@ -93,18 +104,20 @@ func (t *Target) Open(_ context.Context, layout engine.Layout) (engine.TargetInf
 	if err := t.Close(); err != nil {
 		return engine.TargetInfo{}, err
 	}
+	memo := layout.Memo
 	if t.keysOnly {
 		layout = keyLayout(layout)
 	}
 	if err := names.Reserve(layout.Schema, engine.OpColumn); err != nil {
 		return engine.TargetInfo{}, t.named(err)
 	}
-	contents, err := t.to.inspect()
+	info, err := t.to.inspect(memo)
 	if err != nil {
 		return engine.TargetInfo{}, err
 	}
 	t.layout, t.path = layout, ""
-	return engine.TargetInfo{ID: id, Atomic: true, Contents: contents}, nil
+	info.ID, info.Atomic = id, true
+	return info, nil
 }
 
 // Write implements engine.Target. It never rejects a key.
@@ -127,10 +140,11 @@ func (t *Target) Commit(ctx context.Context) error {
 	if err := t.out.finish(); err != nil {
 		return t.fail(err)
 	}
-	var err error
-	if t.path, err = t.to.publish(); err != nil {
+	path, err := t.to.publish()
+	if err != nil {
 		return t.fail(err)
 	}
+	t.path = path
 	return t.Close()
 }
 

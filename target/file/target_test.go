@@ -79,7 +79,7 @@ func TestFolderNumbersItsFiles(t *testing.T) {
 	first := written(t, dir, Options{}, sample())
 	wantText(t, dir+"changes-000001.csv", sampleCSV)
 	must(t, os.Rename(first, dir+"changes-000041.csv.loaded"))
-	if got := filepath.Base(written(t, dir, Options{Format: "jsonl.gz", Overwrite: true}, sample())); got != "changes-000042.jsonl.gz" {
+	if got := filepath.Base(written(t, dir, Options{Format: "jsonl.gz"}, sample())); got != "changes-000042.jsonl.gz" {
 		t.Errorf("the next file is %s", got)
 	}
 	if got := contents(); got != engine.Occupied {
