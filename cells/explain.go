@@ -31,7 +31,7 @@ type Options struct {
 	// Sample is the most added, changed and deleted keys to keep, of each. They
 	// are spread evenly over the key order. Very large rows make them fewer.
 	Sample int
-	// SampleRows is the most rows to keep of one key. The default is 10.
+	// SampleRows is the most rows to keep of one key of the Sample. The default is 10.
 	SampleRows int
 	// To, if set, gets a line for every change and then one Commit. The columns
 	// are the key's, then _row, _column, _old and _new.
@@ -41,19 +41,29 @@ type Options struct {
 	Workers int
 }
 
+func (o Options) check() error {
+	switch {
+	case min(o.Sample, o.SampleRows, o.Workers) < 0:
+		return errors.New("the sample, its rows and the workers cannot be negative")
+	case o.SampleRows > 0 && o.Sample == 0:
+		return errors.New("SampleRows has no effect without Sample")
+	}
+	return nil
+}
+
 // Explain reads all the changes once. Where a side is a hash list, and so has
 // no rows, the result holds only samples of the other side.
 //
 // Reading the changes of List.Compare puts their keys in doubt. To explain a
 // sync without that, call Explain from engine.Options.Inspect.
 func Explain(ctx context.Context, changes Changes, o Options) (*Result, error) {
-	if err := check(changes.Layout()); err != nil {
+	if err := cmp.Or(o.check(), check(changes.Layout())); err != nil {
 		return nil, err
 	}
 	t := newTable(changes.Layout())
 	summary := changes.Summary()
-	o.SampleRows = cmp.Or(max(o.SampleRows, 0), 10)
-	workers := make([]*worker, cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0)))
+	o.SampleRows = cmp.Or(o.SampleRows, 10)
+	workers := make([]*worker, cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
 	for i := range workers {
 		workers[i] = &worker{differ: newDiffer(t, changes), tally: newTally(t), sampleRows: o.SampleRows}
 	}

@@ -106,7 +106,11 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch f = cmp.Or(f, s.format, formatOfName(in.name)); f {
+	f = cmp.Or(f, s.format, formatOfName(in.name))
+	if f == s.format {
+		s.use(optionFormat)
+	}
+	switch f {
 	case formatParquet:
 		if err := in.keep(s.TempDir); err != nil {
 			return nil, err
@@ -126,10 +130,11 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 		}
 		return ipcscan.Open(in.name, in.rest())
 	case formatXLSX:
-		s.sawWorkbook.Store(true)
+		s.use(optionSheet | optionNoHeader)
 		return s.workbook(in)
 	}
 
+	s.use(optionEncoding)
 	if err := in.decode(s.encoding); err != nil {
 		return nil, err
 	}
@@ -142,6 +147,7 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 	case s.format == formatSQLPlus, s.format == formatSQLCmd:
 		return s.spool(in)
 	}
+	s.use(optionDelimiter | optionNoHeader)
 	return s.delimited(in, f)
 }
 

@@ -16,7 +16,8 @@ import (
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
-// Options says how to read a dump. The zero value suits most.
+// Options says how to read a dump. The zero value suits most. Open refuses a Format,
+// Delimiter, Encoding, NoHeader or Sheet that has no effect on the dump.
 type Options struct {
 	// Key names the key columns, which tell the header from the title lines
 	// above it. Without it, only obvious titles are skipped.
@@ -34,6 +35,10 @@ type Options struct {
 	NoHeader bool
 	// Sheet names the sheet of a workbook. It is needed if several hold a table.
 	Sheet string
+	// Shared says that these options also serve other sources, such as the other
+	// side of a diff. Open then accepts those that this dump has no use for, and the
+	// caller passes all the sources to CheckUsed.
+	Shared bool
 
 	// Stdin is what the path "-" reads. The default is os.Stdin.
 	Stdin io.Reader
@@ -59,20 +64,21 @@ func Open(ctx context.Context, path string, o Options) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := columnar.NewReader(d.Source, d.close)
-	if s.sawWorkbook.Load() {
-		return sheetReader{reader}, nil
+	src := &source{columnar.NewReader(d.Source, d.close), option(s.used.Load())}
+	if o.Shared {
+		return src, nil
 	}
-	return reader, nil
+	if err := o.CheckUsed(src); err != nil {
+		src.Release()
+		return nil, fault(src.Name(), err)
+	}
+	return src, nil
 }
 
-type sheetReader struct{ *columnar.Reader }
-
-// IsWorkbook reports whether Open read src from xlsx. Options.Sheet means nothing
-// to any other source, so that one set of options serves both sides of a diff.
-func IsWorkbook(src engine.Source) bool {
-	_, ok := src.(sheetReader)
-	return ok
+// source is what Open returns.
+type source struct {
+	*columnar.Reader
+	used option
 }
 
 // dump is an open table.

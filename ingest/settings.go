@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
@@ -17,22 +18,24 @@ type settings struct {
 	format    format
 	delimiter byte              // 0 unless given
 	encoding  encoding.Encoding // nil for UTF-8
-	// sawWorkbook is set once any part turns out to be one.
-	sawWorkbook *atomic.Bool
+	// used gathers the options that have an effect on any part of the dump.
+	used *atomic.Uint32
 }
 
 func (o Options) parse() (s settings, err error) {
 	if o.Stdin == nil {
 		o.Stdin = os.Stdin
 	}
-	if o.Workers <= 0 {
-		o.Workers = runtime.GOMAXPROCS(0)
+	if o.Workers < 0 {
+		return s, fmt.Errorf("the number of workers cannot be %d", o.Workers)
 	}
-	s.Options, s.sawWorkbook = o, new(atomic.Bool)
-	if s.format = formatNamed(o.Format); o.Format != "" && !slices.Contains(formats(), s.format) {
+	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	s = settings{Options: o, format: formatNamed(o.Format), used: new(atomic.Uint32)}
+	if o.Format != "" && !slices.Contains(formats(), s.format) {
 		return s, fmt.Errorf("unknown format %q; the formats are %s", o.Format, strings.Join(Formats(), ", "))
 	}
-	if s.delimiter, err = delimiterNamed(o.Delimiter); err != nil {
+	s.delimiter, err = delimiterNamed(o.Delimiter)
+	if err != nil {
 		return s, err
 	}
 	s.encoding, err = encodingNamed(o.Encoding)

@@ -36,7 +36,11 @@ func (s settings) spool(in *input) (feed.Source, error) {
 		return nil, err
 	}
 	start, found := findRule(head, &c)
+	if c.Delimiter == s.delimiter {
+		s.use(optionDelimiter)
+	}
 	if !found {
+		s.use(optionDelimiter | optionNoHeader)
 		search := header.Search{Parse: parseSpoolTitle, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
 		var reading header.Reading
 		if head, reading, err = findHeader(in, search); err != nil {

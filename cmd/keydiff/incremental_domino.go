@@ -9,17 +9,18 @@ import (
 	"github.com/keydiff/keydiff/ingest/domino"
 )
 
-func (j *job) viewOptions() domino.Options {
-	return domino.Options{
-		Partial: j.options.Partial, TempDir: j.options.TempDir,
-		User: os.Getenv("KEYDIFF_DOMINO_USER"), Password: os.Getenv("KEYDIFF_DOMINO_PASSWORD"),
+func (j *job) viewOptions(spec string) domino.Options {
+	o := domino.Options{Partial: j.options.Partial, TempDir: j.options.TempDir}
+	if domino.IsURL(spec) {
+		o.User, o.Password = os.Getenv("KEYDIFF_DOMINO_USER"), os.Getenv("KEYDIFF_DOMINO_PASSWORD")
 	}
+	return o
 }
 
 // openView opens a Domino view, with the columns of the list that it will be
 // compared with, if any.
 func (j *job) openView(spec string, list *engine.List, key []string) (engine.Source, error) {
-	o := j.viewOptions()
+	o := j.viewOptions(spec)
 	o.Key = key
 	if list != nil && list.Exists() && !j.options.AcceptSchema && !j.options.Overwrite && !j.options.Rebuild {
 		status, err := list.Status(j.cmd.Context())
@@ -40,7 +41,7 @@ func (j *syncJob) takeView() error {
 	if j.database.table.HashColumn == "" {
 		return errors.New("--state is a Domino view, so --hash-column must name its column of digests")
 	}
-	j.view = &domino.HashList{View: j.state, Options: j.viewOptions(), Column: j.database.table.HashColumn, Init: j.options.Init}
+	j.view = &domino.HashList{View: j.state, Options: j.viewOptions(j.state), Column: j.database.table.HashColumn, Init: j.options.Init}
 	j.state, j.database.table.HashColumn = "", ""
 	return nil
 }

@@ -42,5 +42,5 @@ func (j *diffJob) openSides() (sides [2]engine.Source, closeAll func(), err erro
 		}
 		sides[i] = source
 	}
-	return sides, closeAll, j.checkSheet(sides[:]...)
+	return sides, closeAll, j.reading.CheckUsed(sides[:]...)
 }

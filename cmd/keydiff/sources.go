@@ -73,6 +73,7 @@ func (j *job) openSource(spec string, list *engine.List, key []string) (engine.S
 			"and a remote dump can be piped to the source -", scheme)
 	}
 	o := j.reading
+	o.Shared = true
 	o.Key, o.Stdin, o.TempDir, o.Workers = key, j.cmd.InOrStdin(), j.options.TempDir, j.options.Workers
 	return ingest.Open(ctx, spec, o)
 }
@@ -83,19 +84,11 @@ func (j *job) openOperand(list *engine.List) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := j.checkSheet(source); err != nil {
+	if err := j.reading.CheckUsed(source); err != nil {
 		source.Release()
 		return nil, err
 	}
 	return source, nil
-}
-
-// checkSheet refuses --sheet if none of the opened sources has sheets.
-func (j *job) checkSheet(sources ...engine.Source) error {
-	if slices.ContainsFunc(sources, ingest.IsWorkbook) {
-		return nil
-	}
-	return refuseUnused(j.cmd, "unless a source is an xlsx file", "sheet")
 }
 
 func manifestOf(stateFolder string) string { return filepath.Join(stateFolder, "manifest.json") }

@@ -33,7 +33,7 @@ type Options struct {
 	// Partial accepts a view that lacks some of its entries.
 	Partial bool
 	// User and Password log in by HTTP basic authentication, unless the URL has
-	// its own.
+	// its own. They and Client are errors for a file.
 	User, Password string
 	// Client makes the requests. The default follows no redirect to another
 	// server.
@@ -44,10 +44,11 @@ type Options struct {
 
 // IsView reports whether spec is an HTTP URL or the name of an XML file.
 func IsView(spec string) bool {
-	return isURL(spec) || strings.EqualFold(filepath.Ext(spec), ".xml")
+	return IsURL(spec) || strings.EqualFold(filepath.Ext(spec), ".xml")
 }
 
-func isURL(spec string) bool {
+// IsURL reports whether spec is the address of a view on a server.
+func IsURL(spec string) bool {
 	scheme, _, ok := strings.Cut(strings.ToLower(spec), "://")
 	return ok && (scheme == "http" || scheme == "https")
 }
@@ -72,7 +73,10 @@ var errNoDocuments = errors.New("the view shows no documents; if it has some, ch
 
 func load(ctx context.Context, spec string, o Options) (*table, error) {
 	name, read := spec, func(ctx context.Context, view *outline) error { return readFile(ctx, spec, view) }
-	if isURL(spec) {
+	if !IsURL(spec) && (o.User != "" || o.Password != "" || o.Client != nil) {
+		return nil, fmt.Errorf("%s is a file, so a user, a password and an HTTP client have no effect", spec)
+	}
+	if IsURL(spec) {
 		s, err := newServer(spec, o)
 		if err != nil {
 			return nil, err
@@ -84,7 +88,7 @@ func load(ctx context.Context, spec string, o Options) (*table, error) {
 		return nil, err
 	}
 	// One category of a view comes with the whole view's count.
-	restricted := isURL(spec) && strings.Contains(strings.ToLower(spec), "&restricttocategory=")
+	restricted := IsURL(spec) && strings.Contains(strings.ToLower(spec), "&restricttocategory=")
 	view := outline{document: t.add, partial: o.Partial || restricted}
 	if err = read(ctx, &view); err == nil {
 		err = errors.Join(view.finish(), t.spool.Flush())
