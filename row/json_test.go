@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"pgregory.net/rapid"
 
+	"github.com/keydiff/keydiff/internal/testing/seeded"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -47,7 +48,7 @@ func TestCellsTakeTheirColumnsType(t *testing.T) {
 }
 
 func TestAnyTextDecodesToItself(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("aaaaaaaaaa \"\\\n\x1f¢Ü\u0080"))))
 		name, cell := "n"+text.Draw(t, "name"), text.Draw(t, "cell")
 		e := row.NewJSONEncoder(arrow.NewSchema([]arrow.Field{{Name: name, Type: arrow.BinaryTypes.String}}, nil))

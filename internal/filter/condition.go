@@ -2,6 +2,7 @@ package filter
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 
@@ -12,7 +13,7 @@ import (
 func (f *Filter) condition(node ast.Node) (func() condition, error) {
 	switch n := node.(type) {
 	case *ast.UnaryNode:
-		if n.Operator == "not" || n.Operator == "!" {
+		if isLogic(n) {
 			inner, err := f.condition(n.Node)
 			return func() condition {
 				test := inner()
@@ -23,11 +24,8 @@ func (f *Filter) condition(node ast.Node) (func() condition, error) {
 			}, err
 		}
 	case *ast.BinaryNode:
-		if holds, ok := comparison(n.Operator); ok {
-			return f.comparison(n.Left, n.Right, holds)
-		}
-		if native, err := f.binary(n); native != nil || err != nil {
-			return native, err
+		if isLogic(n) || isTest(n) {
+			return f.binary(n)
 		}
 	}
 	t, err := f.term(node)
@@ -40,8 +38,10 @@ func (f *Filter) condition(node ast.Node) (func() condition, error) {
 	return t.test(truth), nil
 }
 
-// binary returns nil for what only the virtual machine can do.
 func (f *Filter) binary(n *ast.BinaryNode) (func() condition, error) {
+	if holds, ok := comparison(n.Operator); ok {
+		return f.comparison(n.Left, n.Right, holds)
+	}
 	switch n.Operator {
 	case "and", "&&":
 		return f.junction(false, n.Left, n.Right)
@@ -50,42 +50,69 @@ func (f *Filter) binary(n *ast.BinaryNode) (func() condition, error) {
 	case "in":
 		return f.membership(n.Left, n.Right)
 	}
-	literal, ok := n.Right.(*ast.StringNode)
-	if !ok {
-		return nil, nil
+	return f.search(n)
+}
+
+// search compiles contains, startsWith, endsWith or matches, which NULL never passes.
+func (f *Filter) search(n *ast.BinaryNode) (func() condition, error) {
+	text, part, err := f.operands(n.Left, n.Right)
+	if err != nil {
+		return nil, err
 	}
-	var match func(text []byte) bool
-	switch part := []byte(literal.Value); n.Operator {
-	case "contains":
-		match = func(text []byte) bool { return bytes.Contains(text, part) }
-	case "startsWith":
-		match = func(text []byte) bool { return bytes.HasPrefix(text, part) }
-	case "endsWith":
-		match = func(text []byte) bool { return bytes.HasSuffix(text, part) }
-	case "matches":
-		pattern, err := regexp.Compile(literal.Value)
-		if err != nil {
-			return nil, err
+	if part.constant != nil && part.constant.text != nil {
+		match, err := matcher(n.Operator, part.constant.text)
+		return text.test(func(s *scalar) (bool, error) { return s.text != nil && match(s.text), nil }), err
+	}
+	return func() condition {
+		matchers := map[string]func([]byte) bool{}
+		getText, getPart := text.operand(), part.operand()
+		return func(c *cells) (bool, error) {
+			s, textErr := getText(c)
+			part, partErr := getPart(c)
+			err := cmp.Or(textErr, partErr)
+			if err != nil || s.text == nil || part.text == nil {
+				return false, err
+			}
+			match := matchers[string(part.text)]
+			if match == nil {
+				match, err = matcher(n.Operator, bytes.Clone(part.text))
+				if err != nil {
+					return false, err
+				}
+				if len(matchers) < memoSize && len(part.text) <= memoInput {
+					matchers[string(part.text)] = match
+				}
+			}
+			return match(s.text), nil
 		}
-		match = pattern.Match
-	default:
-		return nil, nil
+	}, nil
+}
+
+func matcher(operator string, part []byte) (func(text []byte) bool, error) {
+	switch operator {
+	case "contains":
+		return func(text []byte) bool { return bytes.Contains(text, part) }, nil
+	case "startsWith":
+		return func(text []byte) bool { return bytes.HasPrefix(text, part) }, nil
+	case "endsWith":
+		return func(text []byte) bool { return bytes.HasSuffix(text, part) }, nil
 	}
-	t, err := f.term(n.Left)
-	if err == nil {
-		err = quotedColumn(n.Left, t)
+	pattern, err := regexp.Compile(string(part))
+	if err != nil {
+		return nil, err
 	}
-	return t.test(func(s *scalar) (bool, error) { return s.text != nil && match(s.text), nil }), err
+	return pattern.Match, nil
 }
 
 // junction is true or false as soon as one of its parts is decisive.
 func (f *Filter) junction(decisive bool, parts ...ast.Node) (func() condition, error) {
 	makers := make([]func() condition, len(parts))
 	for i, part := range parts {
-		var err error
-		if makers[i], err = f.condition(part); err != nil {
+		maker, err := f.condition(part)
+		if err != nil {
 			return nil, err
 		}
+		makers[i] = maker
 	}
 	return func() condition {
 		tests := make([]condition, len(makers))
@@ -105,15 +132,12 @@ func (f *Filter) junction(decisive bool, parts ...ast.Node) (func() condition, e
 
 // membership compiles a test against a written list or range.
 func (f *Filter) membership(item, list ast.Node) (func() condition, error) {
-	if span, ok := list.(*ast.BinaryNode); ok && span.Operator == ".." {
+	if span, ok := list.(*ast.BinaryNode); ok {
 		return f.junction(false,
 			&ast.BinaryNode{Operator: ">=", Left: item, Right: span.Left},
 			&ast.BinaryNode{Operator: "<=", Left: item, Right: span.Right})
 	}
-	array, ok := list.(*ast.ArrayNode)
-	if !ok {
-		return nil, nil
-	}
+	array := list.(*ast.ArrayNode)
 	t, err := f.term(item)
 	if err != nil {
 		return nil, err
@@ -135,21 +159,17 @@ func (f *Filter) membership(item, list ast.Node) (func() condition, error) {
 }
 
 func (f *Filter) comparison(left, right ast.Node, holds outcome) (func() condition, error) {
-	a, err := f.term(left)
+	a, b, err := f.operands(left, right)
 	if err != nil {
 		return nil, err
-	}
-	b, err := f.term(right)
-	if err != nil {
-		return nil, err
-	}
-	if b.constant != nil {
-		if err := quotedColumn(left, a); err != nil {
-			return nil, err
-		}
 	}
 	if err := agree(&a, &b, holds); err != nil {
 		return nil, err
+	}
+	if a.constant != nil && b.constant != nil {
+		if _, err := compare(a.constant, b.constant, holds); err != nil {
+			return nil, err
+		}
 	}
 	return func() condition {
 		getA, getB := a.operand(), b.operand()
@@ -167,11 +187,16 @@ func (f *Filter) comparison(left, right ast.Node, holds outcome) (func() conditi
 	}, nil
 }
 
-// quotedColumn catches a column's name in quotes or backticks, as SQL has it,
-// which would give every row the same answer.
-func quotedColumn(n ast.Node, t term) error {
-	if literal, ok := n.(*ast.StringNode); ok && t.constant != nil {
-		return fmt.Errorf("%[1]q is text, not a column; write $env[%[1]q]", literal.Value)
+// operands compiles the two sides of a test. It catches a column's name in quotes or
+// backticks, as SQL has it, which would give every row the same answer.
+func (f *Filter) operands(left, right ast.Node) (a, b term, err error) {
+	a, err = f.term(left)
+	if err != nil {
+		return a, b, err
 	}
-	return nil
+	b, err = f.term(right)
+	if literal, ok := left.(*ast.StringNode); ok && b.constant != nil {
+		err = fmt.Errorf("%[1]q is text, not a column; write $env[%[1]q]", literal.Value)
+	}
+	return a, b, err
 }

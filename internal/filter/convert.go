@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -32,9 +33,7 @@ func toGo(s *scalar, k value.Kind) (any, error) {
 	case s.null(s.class):
 		return nil, nil
 	case k == value.JSON:
-		var nested any
-		err := json.Unmarshal(s.text, &nested)
-		return nested, err
+		return fromJSON(s.text)
 	case s.class == asBool:
 		return truth(s)
 	case s.class == asNumber, s.class == asInstant:
@@ -43,15 +42,25 @@ func toGo(s *scalar, k value.Kind) (any, error) {
 	return string(s.text), nil
 }
 
-// toQuantity reads text, alone or in a list, as a number or a time.
+// toQuantity reads text, alone or in a list, as a number or a time. A list that
+// holds NULL is NULL.
 func toQuantity(v any) (_ any, err error) {
 	switch v := v.(type) {
 	case []any:
 		out := make([]any, len(v))
-		for i := 0; i < len(v) && err == nil; i++ {
+		for i := range v {
 			out[i], err = toQuantity(v[i])
+			if err != nil {
+				return nil, err
+			}
 		}
-		return out, err
+		return complete(out)
+	case []string:
+		list := make([]any, len(v))
+		for i, text := range v {
+			list[i] = text
+		}
+		return toQuantity(list)
 	case string:
 		if !strings.Contains(v, ".") { // Atoi is slow to fail.
 			if n, err := strconv.Atoi(strings.TrimSpace(v)); err == nil {
@@ -74,15 +83,36 @@ func toQuantity(v any) (_ any, err error) {
 	return v, nil
 }
 
-// listOf reads a cell that has one value or, as a JSON array, several.
-func listOf(text string) (list []any, err error) {
-	if !strings.HasPrefix(text, "[") {
-		return []any{text}, nil
+// fromJSON keeps every digit of a whole number that fits 64 bits.
+func fromJSON(text []byte) (any, error) {
+	if !json.Valid(text) {
+		return nil, fmt.Errorf("%v is not JSON", &scalar{text: text})
 	}
-	if err := json.Unmarshal([]byte(text), &list); err != nil {
-		return nil, fmt.Errorf("%v is not a list: %w", &scalar{text: []byte(text)}, err)
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var nested any
+	err := decoder.Decode(&nested)
+	return withNumbers(nested), err
+}
+
+func withNumbers(nested any) any {
+	switch v := nested.(type) {
+	case json.Number:
+		if n, err := strconv.Atoi(string(v)); err == nil {
+			return n
+		}
+		x, _ := v.Float64() // out of range, it is an infinity
+		return x
+	case []any:
+		for i := range v {
+			v[i] = withNumbers(v[i])
+		}
+	case map[string]any:
+		for name := range v {
+			v[name] = withNumbers(v[name])
+		}
 	}
-	return list, nil
+	return nested
 }
 
 // fromGo spells a result of the virtual machine.
@@ -104,11 +134,6 @@ func fromGo(v any) ([]byte, class, error) {
 	}
 	text, err := json.Marshal(v)
 	return text, asText, err
-}
-
-func scalarOf(v any) (*scalar, error) {
-	text, c, err := fromGo(v)
-	return &scalar{text: text, class: c}, err
 }
 
 // classOfType returns the class of every value of a type, if they share one.

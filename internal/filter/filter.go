@@ -1,9 +1,10 @@
 // Package filter evaluates expr-lang conditions over encoded rows.
 //
 // Cells are text, so every comparison goes through compare, which reads text as
-// whatever the other side is and fails if it cannot. Logic and comparisons run
-// as closures over the cells. Only operands that compute something, such as
-// lower(name), run on expr's virtual machine, and their results are remembered.
+// whatever the other side is and fails if it cannot. Logic and tests run as closures
+// over the cells. Only operands that compute something, such as len(name), run on
+// expr's virtual machine, and their results are remembered. A test inside such an
+// operand calls back to a closure, so it means the same wherever it stands.
 package filter
 
 import (
@@ -12,6 +13,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/expr-lang/expr/ast"
@@ -36,6 +39,8 @@ type Filter struct {
 type cells struct {
 	row  row.Row
 	ends []int32
+	// arguments are the operands that the virtual machine passes to a test.
+	arguments []scalar
 }
 
 func (c *cells) encoded(i int) []byte { return c.row[c.ends[i]-c.ends[0] : c.ends[i+1]-c.ends[0]-1] }
@@ -64,14 +69,9 @@ func Compile(source string, schema *arrow.Schema, types []value.Type) (*Filter, 
 	if err := r.resolve(&tree.Node); err != nil {
 		return nil, f.wrap(err)
 	}
-	f.volatile = r.usesNow
-	ast.Find(tree.Node, func(n ast.Node) bool {
-		if i, ok := columnIndex(n); ok {
-			f.reads = append(f.reads, i)
-		}
-		return false
-	})
-	if f.root, err = f.condition(tree.Node); err != nil {
+	f.volatile, f.reads = r.usesNow, columnsOf(tree.Node)
+	f.root, err = f.condition(tree.Node)
+	if err != nil {
 		return nil, f.wrap(err)
 	}
 	return f, nil
@@ -116,6 +116,16 @@ func (f *Filter) columnAt(n ast.Node) (column, bool) {
 
 var sqlSpelling = regexp.MustCompile(`(^|[^=!<>])=([^=]|$)|<>|\b(AND|OR|NOT|IN)\b|(?i)\b(is|like|between)\b`)
 
+// adjacentNames finds two words in a row, of which the second is where parsing failed.
+func adjacentNames(source string, failedAt int) bool {
+	text := []rune(source)
+	if failedAt <= 0 || failedAt >= len(text) || !unicode.IsLetter(text[failedAt]) {
+		return false
+	}
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(string(text[:failedAt])))
+	return unicode.IsLetter(last) || unicode.IsDigit(last)
+}
+
 func syntaxError(source string, err error) error {
 	e, ok := errors.AsType[*file.Error](err)
 	if !ok {
@@ -124,7 +134,7 @@ func syntaxError(source string, err error) error {
 	text := fmt.Sprintf("%s at character %d", e.Message, e.From+1)
 	if sqlSpelling.MatchString(source) {
 		text += `; this is not SQL, so write as in: a == "x" and b != nil and c in [1, 2] and d startsWith "y"`
-	} else if strings.Contains(e.Message, "Identifier") {
+	} else if adjacentNames(source, e.From) {
 		text += `; a column whose name has spaces is written $env["first name"]`
 	}
 	return errors.New(text)

@@ -2,8 +2,6 @@ package filter
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -14,6 +12,9 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
+
+	"github.com/keydiff/keydiff/internal/value"
+	"github.com/keydiff/keydiff/row"
 )
 
 // A program remembers up to memoSize results, of inputs up to memoInput bytes. It
@@ -23,28 +24,37 @@ const (
 	memoInput = 256
 )
 
+// evaluationID names the *evaluation in a program's environment.
+const evaluationID = "this evaluation"
+
 // program is an operand that runs on the virtual machine.
 type program struct {
-	code    *vm.Program
-	columns []column
+	code *vm.Program
+	// columns are the positions of all that the result depends on, and inputs are
+	// those that the machine reads itself and not through tests.
+	columns []int
+	inputs  []column
+	tests   []func() condition
 	class   class
 	known   bool
 }
 
 func (f *Filter) program(node ast.Node) (*program, error) {
-	p, env := new(program), types.Map{}
-	ast.Walk(&node, visitor(func(n *ast.Node) {
-		if col, ok := f.columnAt(*n); ok && !slices.ContainsFunc(p.columns, func(c column) bool { return c.index == col.index }) {
-			p.columns = append(p.columns, col)
-			env[columnID(col.index)] = typeOf(col.Kind)
-		}
-	}))
-	ast.Walk(&node, visitor(f.rewrite))
+	r := rewriter{filter: f}
+	tree := &parser.Tree{Node: r.value(node)}
+	if r.err != nil {
+		return nil, r.err
+	}
+	p := &program{columns: columnsOf(node), tests: r.tests}
+	env := types.Map{evaluationID: types.Any}
+	for _, i := range columnsOf(tree.Node) {
+		p.inputs = append(p.inputs, f.columns[i])
+		env[columnID(i)] = typeOf(f.columns[i].Kind)
+	}
 	config := conf.New(env)
 	for _, option := range helpers() {
 		option(config)
 	}
-	tree := &parser.Tree{Node: node}
 	result, err := checker.Check(tree, config)
 	if err != nil {
 		return nil, err
@@ -60,7 +70,7 @@ func (p *program) operand() operand {
 		class class
 	}
 	var (
-		run  = p.runner()
+		e    = p.newEvaluation()
 		memo = map[string]result{}
 		key  []byte
 		s    scalar
@@ -68,21 +78,23 @@ func (p *program) operand() operand {
 	)
 	return func(c *cells) (*scalar, error) {
 		key = key[:0]
-		for i := range p.columns {
-			key = append(append(key, c.encoded(p.columns[i].index)...), 0xFF)
+		for _, i := range p.columns {
+			key = append(append(key, c.encoded(i)...), row.End)
 		}
 		r, ok := memo[string(key)]
 		if ok {
 			debt--
 		} else {
-			if debt++; debt > 2*memoSize {
+			debt++
+			if debt > 2*memoSize {
 				memo = nil
 			}
-			out, err := run(c)
+			out, err := e.run(c)
 			if err != nil {
 				return nil, err
 			}
-			if r.text, r.class, err = fromGo(out); err != nil {
+			r.text, r.class, err = fromGo(out)
+			if err != nil {
 				return nil, err
 			}
 			if memo != nil && len(memo) < memoSize && len(key)+len(r.text) <= memoInput {
@@ -95,46 +107,78 @@ func (p *program) operand() operand {
 	}
 }
 
-func (p *program) runner() func(*cells) (any, error) {
-	var machine vm.VM
-	env, ids, inputs := map[string]any{}, make([]string, len(p.columns)), make([]operand, len(p.columns))
-	for i, col := range p.columns {
-		ids[i], inputs[i] = columnID(col.index), col.operand()
-	}
-	return func(c *cells) (any, error) {
-		hasNull := false
-		for i, col := range p.columns {
-			s, err := inputs[i](c)
-			if err != nil {
-				return nil, err
-			}
-			if env[ids[i]], err = toGo(s, col.Kind); err != nil {
-				return nil, err
-			}
-			hasNull = hasNull || blank(s.text)
-		}
-		out, err := machine.Run(p.code, env)
-		if e, ok := errors.AsType[*file.Error](err); ok {
-			if hasNull && isAboutNil(e) {
-				return nil, nil
-			}
-			return nil, fmt.Errorf("%s, with %s", e.Message, p.describe(c, inputs))
-		}
-		return out, err
-	}
+// evaluation runs a program on one goroutine.
+type evaluation struct {
+	code    *vm.Program
+	machine vm.VM
+	env     map[string]any
+	inputs  []input
+	tests   []condition
+	cells   cells
 }
 
-// isAboutNil recognises where expr fails and SQL would give NULL. That failure
-// has no type of its own.
-func isAboutNil(e *file.Error) bool {
-	return !errors.As(e.Prev, new(valueError)) && (strings.Contains(e.Message, "nil") || strings.Contains(e.Message, "zero Value"))
+type input struct {
+	id   string
+	kind value.Kind
+	get  operand
+	last *scalar
 }
 
-func (p *program) describe(c *cells, inputs []operand) string {
-	parts := []string{"no column"}[:1-min(1, len(inputs))]
-	for _, input := range inputs {
-		s, _ := input(c)
-		parts = append(parts, s.String())
+func (p *program) newEvaluation() *evaluation {
+	e := &evaluation{code: p.code}
+	e.env = map[string]any{evaluationID: e}
+	for _, col := range p.inputs {
+		e.inputs = append(e.inputs, input{id: columnID(col.index), kind: col.Kind, get: col.operand()})
 	}
-	return strings.Join(parts, " and ")
+	for _, newTest := range p.tests {
+		e.tests = append(e.tests, newTest())
+	}
+	return e
+}
+
+func (e *evaluation) run(c *cells) (_ any, err error) {
+	e.cells.row, e.cells.ends = c.row, c.ends
+	for i := range e.inputs {
+		in := &e.inputs[i]
+		in.last, err = in.get(c)
+		if err != nil {
+			return nil, err
+		}
+		e.env[in.id], err = toGo(in.last, in.kind)
+		if err != nil {
+			return nil, err
+		}
+	}
+	out, err := e.machine.Run(e.code, e.env)
+	if failure, ok := errors.AsType[*file.Error](err); ok {
+		return nil, errors.New(failure.Message + e.describeInputs())
+	}
+	return out, err
+}
+
+// test runs one of the program's conditions for the machine.
+func (e *evaluation) test(which int, arguments []any) (bool, error) {
+	for len(e.cells.arguments) < len(arguments) {
+		e.cells.arguments = append(e.cells.arguments, scalar{})
+	}
+	for i, argument := range arguments {
+		text, class, err := fromGo(argument)
+		if err != nil {
+			return false, err
+		}
+		e.cells.arguments[i].set(text)
+		e.cells.arguments[i].class = class
+	}
+	return e.tests[which](&e.cells)
+}
+
+func (e *evaluation) describeInputs() string {
+	var parts []string
+	for _, in := range e.inputs {
+		parts = append(parts, in.last.String())
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return ", with " + strings.Join(parts, " and ")
 }

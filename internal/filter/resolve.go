@@ -11,21 +11,30 @@ import (
 	"github.com/keydiff/keydiff/internal/names"
 )
 
-// columnPrefix starts the identifier of a resolved column. No expression can
-// spell it, so it never collides with a variable or a function.
-const columnPrefix = "column "
+// The identifiers that stand for columns and that rewriting adds are a prefix and a
+// number. No expression can spell them, so they never collide with its own.
+const (
+	columnPrefix   = "column "
+	itemPrefix     = "item "
+	operandPrefix  = "operand "
+	argumentPrefix = "argument "
+)
 
-func columnID(index int) string { return columnPrefix + strconv.Itoa(index) }
+func numbered(prefix string, n int) string { return prefix + strconv.Itoa(n) }
 
-func columnIndex(n ast.Node) (int, bool) {
-	id, ok := n.(*ast.IdentifierNode)
+func numberOf(prefix string, node ast.Node) (int, bool) {
+	id, ok := node.(*ast.IdentifierNode)
 	if !ok {
 		return 0, false
 	}
-	digits, ok := strings.CutPrefix(id.Value, columnPrefix)
-	index, _ := strconv.Atoi(digits)
-	return index, ok
+	digits, ok := strings.CutPrefix(id.Value, prefix)
+	n, _ := strconv.Atoi(digits)
+	return n, ok
 }
+
+func columnID(index int) string { return numbered(columnPrefix, index) }
+
+func columnIndex(node ast.Node) (int, bool) { return numberOf(columnPrefix, node) }
 
 type visitor func(*ast.Node)
 
@@ -37,6 +46,7 @@ type resolver struct {
 	now       time.Time
 	usesNow   bool
 	variables map[string]bool
+	items     int
 	err       error
 }
 
@@ -49,7 +59,49 @@ func (r *resolver) resolve(root *ast.Node) error {
 			r.fail(fmt.Errorf(`$env takes a column's name in quotes, as in $env["first name"]`))
 		}
 	}))
+	*root = r.simplify(*root)
 	return r.err
+}
+
+// simplify puts a column or a text in place of a variable that names it, so that it
+// is compared as itself. It also turns `in` a computed list into a test of each element.
+func (r *resolver) simplify(node ast.Node) ast.Node {
+	if n, ok := node.(*ast.VariableDeclaratorNode); ok {
+		_, isColumn := columnIndex(n.Value)
+		if _, isText := n.Value.(*ast.StringNode); isColumn || isText {
+			return r.simplify(substitute(n.Expr, n.Name, n.Value))
+		}
+	}
+	node = withChildren(node, r.simplify)
+	n, ok := node.(*ast.BinaryNode)
+	if !ok || n.Operator != "in" || isWrittenList(n.Right) {
+		return node
+	}
+	search := func(item ast.Node) ast.Node {
+		equal := &ast.BinaryNode{Operator: "==", Left: item, Right: &ast.PointerNode{}}
+		return &ast.BuiltinNode{Name: "any", Arguments: []ast.Node{call(elementsFunc, n.Right), &ast.PredicateNode{Node: equal}}}
+	}
+	if !needsVariable(n.Left) {
+		return search(n.Left)
+	}
+	// The item may be the # of an outer list, which the search would hide.
+	r.items++
+	name := numbered(itemPrefix, r.items)
+	return &ast.VariableDeclaratorNode{Name: name, Value: n.Left, Expr: search(&ast.IdentifierNode{Value: name})}
+}
+
+func substitute(node ast.Node, name string, value ast.Node) ast.Node {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		if n.Value == name {
+			return value
+		}
+	case *ast.VariableDeclaratorNode:
+		if n.Name == name {
+			return &ast.VariableDeclaratorNode{Name: name, Value: substitute(n.Value, name, value), Expr: n.Expr}
+		}
+	}
+	return withChildren(node, func(child ast.Node) ast.Node { return substitute(child, name, value) })
 }
 
 func (r *resolver) fail(err error) {
@@ -75,7 +127,8 @@ func (r *resolver) survey(node *ast.Node) {
 func (r *resolver) replace(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
-		if !r.variables[n.Value] {
+		// A node that the parser shares, as in 1 < a+b < 9, is visited twice.
+		if _, resolved := columnIndex(n); !resolved && !r.variables[n.Value] {
 			r.column(node, n.Value)
 		}
 	case *ast.MemberNode:

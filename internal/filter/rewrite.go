@@ -1,63 +1,81 @@
 package filter
 
 import (
-	"reflect"
+	"cmp"
 	"slices"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/vm/runtime"
 )
 
-// The helpers' names cannot be spelt in an expression.
-const (
-	compareFunc  = "compare values"
-	memberFunc   = "find value"
-	quantityFunc = "read quantity"
-	truthFunc    = "read truth"
-)
-
-// valueError is a helper's verdict on a value.
-type valueError struct{ error }
-
-func call(name string, arguments ...ast.Node) ast.Node {
-	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+// rewriter turns an operand into a tree for the virtual machine. In that tree, text
+// is read as the number or time that its place asks for, an operation on NULL is
+// skipped and gives NULL, and every test is a call back to a compiled condition.
+type rewriter struct {
+	filter    *Filter
+	tests     []func() condition
+	variables int
+	err       error
 }
 
-// rewrite gives what runs on the virtual machine the meaning that it has in a
-// condition: text is read as the number, time or truth that its place asks for.
-func (f *Filter) rewrite(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.UnaryNode:
-		if n.Operator == "not" || n.Operator == "!" {
-			n.Node = call(truthFunc, n.Node)
-		} else {
-			n.Node = quantity(n.Node)
-		}
+func (r *rewriter) value(node ast.Node) ast.Node {
+	if isLogic(node) || isTest(node) {
+		return r.condition(node)
+	}
+	switch n := node.(type) {
 	case *ast.ConditionalNode:
-		n.Cond = call(truthFunc, n.Cond)
-	case *ast.BuiltinNode:
-		if slices.Contains([]string{"abs", "ceil", "floor", "round", "max", "min", "sum", "mean", "median"}, n.Name) {
-			for i := range n.Arguments {
-				n.Arguments[i] = quantity(n.Arguments[i])
-			}
-		}
+		return &ast.ConditionalNode{Cond: r.condition(n.Cond), Exp1: r.value(n.Exp1), Exp2: r.value(n.Exp2)}
+	case *ast.ChainNode: // a?.b, which is how a.b behaves too
+		return r.value(n.Node)
+	case *ast.UnaryNode:
+		return r.unlessNull(n, r.quantity)
 	case *ast.BinaryNode:
-		if holds, ok := comparison(n.Operator); ok {
-			*node = call(compareFunc, n.Left, n.Right, &ast.IntegerNode{Value: int(holds)})
-			return
+		if joinsText(n) {
+			return r.unlessNull(n, r.value)
+		} else if n.Operator != "??" {
+			return r.unlessNull(n, r.quantity)
 		}
-		switch n.Operator {
-		case "in":
-			*node = call(memberFunc, n.Left, n.Right)
-		case "and", "&&", "or", "||":
-			n.Left, n.Right = call(truthFunc, n.Left), call(truthFunc, n.Right)
-		case "+", "-", "*", "/", "%", "**", "^", "..":
-			if !joinsText(n) {
-				n.Left, n.Right = quantity(n.Left), quantity(n.Right)
-			}
+	case *ast.BuiltinNode:
+		return r.unlessNull(n, func(argument ast.Node) ast.Node { return r.argument(n.Name, argument) })
+	case *ast.MemberNode:
+		plain := *n
+		plain.Optional = false
+		return r.unlessNull(&plain, r.value)
+	case *ast.SliceNode:
+		return r.unlessNull(n, r.value)
+	case *ast.CallNode:
+		if method, ok := n.Callee.(*ast.MemberNode); ok {
+			return r.methodCall(method, n.Arguments)
 		}
 	}
+	return withChildren(node, r.value)
+}
+
+// argument rewrites what is passed to a built-in function.
+func (r *rewriter) argument(function string, node ast.Node) ast.Node {
+	predicate, isPredicate := node.(*ast.PredicateNode)
+	switch function {
+	case "all", "any", "none", "one", "count", "filter", "find", "findIndex", "findLast", "findLastIndex":
+		if isPredicate {
+			return withChildren(predicate, r.condition)
+		}
+	case "abs", "ceil", "floor", "round", "max", "min", "sum", "mean", "median":
+		if !isPredicate {
+			return r.quantity(node)
+		}
+	case "int", "float", "date", "duration":
+		return call(notBlankFunc, r.value(node))
+	case "join", "sort":
+		return call(completeFunc, r.value(node))
+	}
+	return r.value(node)
+}
+
+func (r *rewriter) quantity(node ast.Node) ast.Node {
+	switch node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode:
+		return r.value(node)
+	}
+	return call(quantityFunc, r.value(node))
 }
 
 // joinsText reports whether a node is plainly text, or a sum with such a part.
@@ -73,65 +91,77 @@ func joinsText(node ast.Node) bool {
 	return false
 }
 
-func quantity(node ast.Node) ast.Node {
-	switch node.(type) {
-	case *ast.IntegerNode, *ast.FloatNode, *ast.PredicateNode:
-		return node
-	}
-	return call(quantityFunc, node)
+// unlessNull returns the operation on its rewritten operands, or NULL if one of them is.
+func (r *rewriter) unlessNull(operation ast.Node, rewrite func(ast.Node) ast.Node) ast.Node {
+	g := nullGuard{rewriter: r}
+	return g.around(withChildren(operation, func(operand ast.Node) ast.Node { return g.bind(rewrite(operand)) }))
 }
 
-func helpers() []expr.Option {
-	define := func(name string, signature any, do func(p ...any) (any, error)) expr.Option {
-		return expr.Function(name, func(p ...any) (any, error) {
-			out, err := do(p...)
-			if err != nil {
-				return nil, valueError{err}
-			}
-			return out, nil
-		}, signature)
+func (r *rewriter) methodCall(method *ast.MemberNode, arguments []ast.Node) ast.Node {
+	g := nullGuard{rewriter: r}
+	called := &ast.CallNode{Callee: &ast.MemberNode{Node: g.bind(r.value(method.Node)), Property: r.value(method.Property), Method: method.Method}}
+	for _, argument := range arguments {
+		called.Arguments = append(called.Arguments, g.bind(r.value(argument)))
 	}
-	return []expr.Option{
-		define(compareFunc, new(func(any, any, int) bool), func(p ...any) (any, error) { return compareGo(p[0], p[1], outcome(p[2].(int))) }),
-		define(memberFunc, new(func(any, any) bool), func(p ...any) (any, error) { return member(p[0], p[1]) }),
-		define(quantityFunc, new(func(any) any), func(p ...any) (any, error) { return toQuantity(p[0]) }),
-		define(truthFunc, new(func(any) bool), func(p ...any) (any, error) {
-			s, err := scalarOf(p[0])
-			if err != nil {
-				return nil, err
-			}
-			return truth(s)
-		}),
-	}
+	return g.around(called)
 }
 
-func compareGo(a, b any, holds outcome) (bool, error) {
-	x, err := scalarOf(a)
-	if err != nil {
-		return false, err
-	}
-	y, err := scalarOf(b)
-	if err != nil {
-		return false, err
-	}
-	return compare(x, y, holds)
+// nullGuard builds: let a = …; let b = …; a == nil ? nil : b == nil ? nil : f(a, b).
+// Every operand is worked out first, so a NULL in one hides no fault in another.
+type nullGuard struct {
+	*rewriter
+	bound []*ast.VariableDeclaratorNode
 }
 
-func member(item, collection any) (bool, error) {
-	if text, ok := collection.(string); ok {
-		var err error
-		if collection, err = listOf(text); err != nil {
-			return false, err
+// bind returns what stands for an operand in the operation.
+func (g *nullGuard) bind(operand ast.Node) ast.Node {
+	switch operand.(type) {
+	case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode, *ast.PredicateNode:
+		return operand
+	}
+	g.variables++
+	name := numbered(operandPrefix, g.variables)
+	g.bound = append(g.bound, &ast.VariableDeclaratorNode{Name: name, Value: operand})
+	return &ast.IdentifierNode{Value: name}
+}
+
+func (g *nullGuard) around(operation ast.Node) ast.Node {
+	for _, variable := range g.bound {
+		isNull := &ast.BinaryNode{Operator: "==", Left: &ast.IdentifierNode{Value: variable.Name}, Right: &ast.NilNode{}}
+		operation = &ast.ConditionalNode{Cond: isNull, Exp1: &ast.NilNode{}, Exp2: operation}
+	}
+	for _, variable := range slices.Backward(g.bound) {
+		variable.Expr = operation
+		operation = variable
+	}
+	return operation
+}
+
+// condition returns a call back to the compiled condition. The machine works out
+// only those operands that use its variables, and passes them as arguments.
+func (r *rewriter) condition(node ast.Node) ast.Node {
+	if isLogic(node) && needsVariable(node) {
+		return withChildren(node, r.condition)
+	}
+	var arguments []ast.Node
+	pass := func(operand ast.Node) ast.Node {
+		if !needsVariable(operand) {
+			return operand
 		}
+		arguments = append(arguments, r.value(operand))
+		return &ast.IdentifierNode{Value: numbered(argumentPrefix, len(arguments)-1)}
 	}
-	list := reflect.ValueOf(collection)
-	if list.Kind() != reflect.Slice {
-		return runtime.In(item, collection), nil
+	switch n, _ := node.(*ast.BinaryNode); {
+	case !isTest(node):
+		node = pass(node)
+	case n.Operator == "in":
+		node = &ast.BinaryNode{Operator: n.Operator, Left: pass(n.Left), Right: withChildren(n.Right, pass)}
+	default:
+		node = withChildren(n, pass)
 	}
-	for i := range list.Len() {
-		if ok, err := compareGo(item, list.Index(i).Interface(), equal|bothNull); ok || err != nil {
-			return ok, err
-		}
-	}
-	return false, nil
+	test, err := r.filter.condition(node)
+	r.err = cmp.Or(r.err, err)
+	r.tests = append(r.tests, test)
+	which := []ast.Node{&ast.IdentifierNode{Value: evaluationID}, &ast.IntegerNode{Value: len(r.tests) - 1}}
+	return call(testFunc, append(which, arguments...)...)
 }

@@ -82,7 +82,8 @@ func (s *scalar) read(c class) bool {
 		}
 		s.form, err = s.normalizers[c](s.form[:0], s.text)
 	}
-	if s.parsed = c; err != nil {
+	s.parsed = c
+	if err != nil {
 		s.parsed = asText
 	}
 	return err == nil

@@ -30,10 +30,12 @@ func (col column) operand() operand {
 		}
 	}
 	return func(c *cells) (_ *scalar, err error) {
-		if s.set(row.Text(c.encoded(col.index))); blank(s.text) {
+		s.set(row.Text(c.encoded(col.index)))
+		if blank(s.text) {
 			return s, nil
 		}
-		if canonical, err = normalize(canonical[:0], s.text); err != nil {
+		canonical, err = normalize(canonical[:0], s.text)
+		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", col.field.Name, err)
 		}
 		s.set(canonical)
@@ -61,6 +63,10 @@ func constant(text []byte, c class) term {
 func (f *Filter) term(node ast.Node) (term, error) {
 	if col, ok := f.columnAt(node); ok {
 		return term{operand: col.operand, class: classOf(col.Kind), known: true}, nil
+	}
+	if i, ok := numberOf(argumentPrefix, node); ok {
+		get := func(c *cells) (*scalar, error) { return &c.arguments[i], nil }
+		return term{operand: func() operand { return get }}, nil
 	}
 	if t, ok := f.recased(node); ok {
 		return t, nil
@@ -90,7 +96,8 @@ func (f *Filter) recased(node ast.Node) (term, bool) {
 	return term{known: true, operand: func() operand {
 		s := new(scalar)
 		return func(c *cells) (*scalar, error) {
-			if s.set(row.Text(c.encoded(col.index))); len(s.text) > 0 {
+			s.set(row.Text(c.encoded(col.index)))
+			if len(s.text) > 0 {
 				s.set(recase(s.text))
 			}
 			return s, nil

@@ -6,12 +6,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/keydiff/keydiff/internal/testing/seeded"
 	"github.com/keydiff/keydiff/row"
 )
 
 func TestCellsAreQuotedOnlyWhereTheyMustBe(t *testing.T) {
 	text := rapid.StringOf(rapid.RuneFrom([]rune("aaaaaaaaaaaa ,\t\"\r\n\x00\x0e~\x7f¬¢þÿ😀")))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		delimiter := rapid.SampledFrom([]string{",", "\t"}).Draw(t, "delimiter")
 		var r row.Row
 		var want strings.Builder
