@@ -237,7 +237,7 @@ func (c *check) childrenSurvive() error {
 				want = append(want, child)
 			case !c.allows(a):
 				return fmt.Errorf("row %s was deleted or lost its value, though %s refers to it with %s", parents[0].spell(k.to), k.table, a)
-			case a == setNull:
+			case a.setsNull():
 				want = append(want, child.convert(k.from, func(*column, string) string { return null }).with("night", child["night"]))
 			case successor != nil:
 				want = append(want, successor.with("night", child["night"]))

@@ -24,8 +24,8 @@ type dialect struct {
 	upperTriggers []string
 	// exact makes a text column tell letter case and trailing spaces apart.
 	exact string
-	// deferrable is set if a foreign key may be checked at the commit.
-	deferrable bool
+	// standardKeys is set if a foreign key may be deferred, or SET DEFAULT.
+	standardKeys bool
 }
 
 var dialects = map[dbtest.Product]dialect{
@@ -40,7 +40,7 @@ var dialects = map[dbtest.Product]dialect{
 			"CREATE OR REPLACE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.stamp = upper(NEW.stamp); RETURN NEW; END'",
 			"CREATE TRIGGER shout BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION shout()",
 		},
-		deferrable: true,
+		standardKeys: true,
 	},
 	dbtest.ProductMySQL:   mysqlDialect("utf8mb4_0900_bin"),
 	dbtest.ProductMariaDB: mysqlDialect("utf8mb4_nopad_bin"),
@@ -58,7 +58,7 @@ var dialects = map[dbtest.Product]dialect{
 			"CREATE TRIGGER shout1 AFTER INSERT ON t BEGIN UPDATE t SET stamp = upper(stamp) WHERE rowid = NEW.rowid; END",
 			"CREATE TRIGGER shout2 AFTER UPDATE OF stamp ON t BEGIN UPDATE t SET stamp = upper(stamp) WHERE rowid = NEW.rowid; END",
 		},
-		deferrable: true,
+		standardKeys: true,
 	},
 }
 
@@ -110,7 +110,7 @@ func (t *table) define(s *scenario) []string {
 	}
 	constraint := func(k *foreignKey) string {
 		text := fmt.Sprintf("FOREIGN KEY (%s) REFERENCES t (%s) ON DELETE %s ON UPDATE %s", sqlList(k.from), sqlList(k.to), k.onDelete, k.onUpdate)
-		if d.deferrable && s.chance(20) {
+		if d.standardKeys && s.chance(20) {
 			text += " DEFERRABLE INITIALLY DEFERRED"
 		}
 		return text

@@ -48,7 +48,11 @@ const (
 	restrict action = "RESTRICT"
 	cascade  action = "CASCADE"
 	setNull  action = "SET NULL"
+	// setDefault sets NULL too, since no column has a default.
+	setDefault action = "SET DEFAULT"
 )
+
+func (a action) setsNull() bool { return a == setNull || a == setDefault }
 
 // nightColumn says in a child table when a row was added.
 var nightColumn = &column{name: "night", sqlName: "night", kind: textKind}
@@ -118,8 +122,11 @@ func (t *table) drawUniques(s *scenario) {
 
 func (t *table) drawForeignKeys(s *scenario) {
 	actions := []action{noAction, restrict, cascade, cascade, setNull}
+	if dialects[s.db.Product].standardKeys {
+		actions = append(actions, setDefault)
+	}
 	if s.parent != nil {
-		possible := filter(actions, func(a action) bool { return a != setNull || !s.parent.notNull && !t.perScope })
+		possible := filter(actions, func(a action) bool { return !a.setsNull() || !s.parent.notNull && !t.perScope })
 		t.self = &foreignKey{"t", t.scoped(s, s.parent), t.scoped(s, s.referenced), pick(s.dice, possible...), pick(s.dice, possible...)}
 		t.sharesParents = s.scope != nil && !t.perScope && s.chance(60)
 	}
