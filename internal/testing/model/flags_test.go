@@ -136,9 +136,9 @@ var events = []event{
 // endings are the ways in which a run may fall short of delivering everything.
 var endings = []weighted[func(*scenario, *run)]{
 	{9, func(s *scenario, r *run) {
-		r.kill = &kill{signal: pick(s.dice, os.Kill, os.Kill, os.Interrupt), delay: time.Duration(s.IntN(30_000)) * time.Microsecond}
+		r.kill = &kill{signal: pick(s.dice, os.Kill, os.Kill, os.Interrupt), delay: time.Duration(s.IntN(20_000)) * time.Microsecond}
 		if s.target.commitsBatches() && s.chance(75) {
-			r.kill.batches = 1 + s.IntN(3)
+			r.kill.batches = pick(s.dice, 1, 1, 2)
 			r.kill.delay /= 10
 			r.flags.set("--batch-size", pick(s.dice, "1", "2"))
 			r.flags.remove("--quiet") // the lines of progress time the signal
