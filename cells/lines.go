@@ -113,7 +113,8 @@ func (l *lines) row(c *engine.Change, p pair, edits []edit) {
 // add appends a line. A number of 0 is NULL.
 func (l *lines) add(c *engine.Change, number int, column, before, after []byte) {
 	start := len(l.data)
-	if l.data = append(l.data, c.Key...); number > 0 {
+	l.data = append(l.data, c.Key...)
+	if number > 0 {
 		l.data = strconv.AppendInt(l.data, int64(number), 10)
 	}
 	l.data = row.AppendCell(row.AppendCell(row.AppendCell(append(l.data, row.End), column), before), after)

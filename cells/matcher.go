@@ -82,7 +82,8 @@ func (m *matcher) distance(i, j int32, limit int) (n int) {
 	b := m.row(j)
 	for c, cell := range m.row(i) {
 		if cell != b[c] {
-			if n++; n > limit {
+			n++
+			if n > limit {
 				break
 			}
 		}
@@ -115,7 +116,8 @@ func (m *matcher) match(ctx context.Context) {
 			m.sort(columns)
 			for slack, limit := 0, -1; limit < ceiling; slack = max(1, 2*slack) {
 				limit = min(least+slack, ceiling)
-				if m.pairNeighbours(limit); m.finish(alike) || ctx.Err() != nil {
+				m.pairNeighbours(limit)
+				if m.finish(alike) || ctx.Err() != nil {
 					return
 				}
 			}

@@ -28,7 +28,8 @@ func manyOf(redrawn ...int) *matcher {
 func TestOnlyFruitfulSortsAreMade(t *testing.T) {
 	for _, redrawn := range [][]int{{0}, {0, 1, 2}} {
 		m := manyOf(redrawn...)
-		if m.match(t.Context()); len(m.free) > manyRows/1000 {
+		m.match(t.Context())
+		if len(m.free) > manyRows/1000 {
 			t.Errorf("with columns %v redrawn, %d rows are unpaired", redrawn, len(m.free))
 		}
 	}
@@ -43,7 +44,8 @@ func TestPairingStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	m := manyOf(0)
-	if m.match(ctx); len(m.free) != 2*manyRows {
+	m.match(ctx)
+	if len(m.free) != 2*manyRows {
 		t.Errorf("%d rows were paired", 2*manyRows-len(m.free))
 	}
 }

@@ -42,7 +42,8 @@ func (m *keyMatcher) offer(c *engine.Change) {
 	if m.differing == 0 || c.Op == engine.Changed {
 		return
 	}
-	if m.seen++; c.Op == engine.Deleted {
+	m.seen++
+	if c.Op == engine.Deleted {
 		if (m.seen-1)%m.step == 0 {
 			m.deleted[m.hash(c.Key)] = slices.Clone(c.Key)
 		}
@@ -75,7 +76,8 @@ func (m *keyMatcher) hash(key row.Row) uint64 {
 	for i := range m.unfit {
 		var cell []byte
 		cell, key = key.Cut()
-		if cell = bytes.TrimSpace(cell); len(cell) > 0 && s.nullText(cell) == none {
+		cell = bytes.TrimSpace(cell)
+		if len(cell) > 0 && s.nullText(cell) == none {
 			for typ := range (s.types &^ m.unfit[i]).each {
 				if s.read(typ, cell, newSide) {
 					cell = s.forms[newSide]

@@ -49,7 +49,8 @@ func columnarRows(t *testing.T, src feed.Source) (rows []row.Row, err error) {
 		var spans []feed.Span
 		var want row.Row
 		for i := range b.Len() {
-			if rows = append(rows, slices.Clone(b.Row(i))); b.Origin != nil && (i%7 == 1 || i%7 == 2 || i%64 == 63) {
+			rows = append(rows, slices.Clone(b.Row(i)))
+			if b.Origin != nil && (i%7 == 1 || i%7 == 2 || i%64 == 63) {
 				spans = append(spans, feed.Span{Start: b.Base + int64(b.Marks[i]), End: b.Base + int64(b.Marks[i+1])})
 				want = append(want, b.Row(i)...)
 			}

@@ -31,7 +31,8 @@ func (in *input) decompress(ctx context.Context) error {
 		r, err = gzip.NewReader(bufio.NewReaderSize(in.rest(), chunkSize))
 	case has(0, "\x28\xb5\x2f\xfd"), has(1, "\x2a\x4d\x18") && head[0]>>4 == 5: // a frame, or one to skip
 		var z *zstd.Decoder
-		if z, err = zstd.NewReader(in.rest(), zstd.WithDecoderLowmem(false)); err == nil {
+		z, err = zstd.NewReader(in.rest(), zstd.WithDecoderLowmem(false))
+		if err == nil {
 			r, done = z, z.Close
 		}
 	case has(0, "BZh") && has(4, "1AY&SY"):

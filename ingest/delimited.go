@@ -103,9 +103,9 @@ func findHeader(in *input, search header.Search) ([]byte, header.Reading, error)
 			return nil, header.Reading{}, err
 		}
 		found, err := search.Read(head, all)
-		settled := found.Keyed && len(found.Records) > 1 || len(found.Records) > header.MaxTitles
+		enough := found.Keyed && len(found.Records) > 1 || len(found.Records) > header.MaxTitles
 		switch {
-		case !settled && !all && size < row.MaxSize:
+		case !enough && !all && size < row.MaxSize:
 			continue
 		case len(found.Records) > 0:
 		case all:

@@ -26,7 +26,8 @@ func Files(path string) ([]string, error) {
 	case err != nil && !strings.ContainsAny(path, "*?["):
 		return nil, fault(path, err)
 	case err != nil:
-		if roots, err = filepath.Glob(path); err != nil {
+		roots, err = filepath.Glob(path)
+		if err != nil {
 			return nil, fault(path, err)
 		}
 		if !isMarker(filepath.Base(path)) {
@@ -35,7 +36,8 @@ func Files(path string) ([]string, error) {
 	}
 	var files []string
 	for _, root := range roots {
-		if files, err = appendParts(files, root); err != nil {
+		files, err = appendParts(files, root)
+		if err != nil {
 			return nil, fault(path, err)
 		}
 	}

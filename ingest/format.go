@@ -46,7 +46,8 @@ func Formats() (names []string) {
 
 // formatNamed resolves the other names, and the extensions, that a format has.
 func formatNamed(name string) format {
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "tab":
 		return formatTSV
 	case "copy", "postgres", "postgresql":
@@ -138,7 +139,8 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 	if err := in.decode(s.encoding); err != nil {
 		return nil, err
 	}
-	if head, _, err = in.peek(headSize); err != nil {
+	head, _, err = in.peek(headSize)
+	if err != nil {
 		return nil, err
 	}
 	switch {

@@ -22,7 +22,8 @@ func (p *part) shaped(src feed.Source, schema *arrow.Schema) feed.Source {
 	columns := make([]reshape.Column, schema.NumFields())
 	same := len(columns) == own
 	for i, at := range names.Match(names.Of(schema), p.names()) {
-		switch same = same && at == i; {
+		same = same && at == i
+		switch {
 		case at < 0:
 			columns[i] = reshape.Column{From: -1, Constant: row.AppendNull(nil)}
 		case at >= own:

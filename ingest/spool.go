@@ -43,7 +43,8 @@ func (s settings) spool(in *input) (feed.Source, error) {
 		s.use(optionDelimiter | optionNoHeader)
 		search := header.Search{Parse: parseSpoolTitle, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
 		var reading header.Reading
-		if head, reading, err = findHeader(in, search); err != nil {
+		head, reading, err = findHeader(in, search)
+		if err != nil {
 			return nil, err
 		}
 		start, c.Delimiter, all = reading.Records[0].Start, reading.Delimiter, in.ended
@@ -58,7 +59,8 @@ func (s settings) spool(in *input) (feed.Source, error) {
 	case !row.Valid(head[start : start+n]):
 		return nil, fault(place, text.ErrEncoding)
 	}
-	if c.Width = names.Width(); s.NoHeader && !found {
+	c.Width = names.Width()
+	if s.NoHeader && !found {
 		names = header.Numbers(c.Width)
 	} else {
 		c.Header, start = names, start+n
@@ -82,7 +84,8 @@ func findRule(head []byte, c *spoolscan.Config) (above int, found bool) {
 			c.Rule, c.Delimiter = line, spoolscan.RuleDelimiter(line)
 			return pos - len(before), true
 		}
-		if pos, before, lines = pos+len(line), line, lines+1; lines == mostLines {
+		pos, before, lines = pos+len(line), line, lines+1
+		if lines == mostLines {
 			break
 		}
 	}

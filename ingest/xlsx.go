@@ -98,7 +98,8 @@ func (s settings) headOf(book *xlsxscan.Book, sheet xlsxscan.Sheet) sheetHead {
 	rows := book.Rows(xml)
 	for len(h.records) < header.Sample && err == nil {
 		var r row.Row
-		if r, _, err = rows.Next(nil); err == nil && !header.Blank(r) {
+		r, _, err = rows.Next(nil)
+		if err == nil && !header.Blank(r) {
 			h.records = append(h.records, header.Record{Row: r, Line: rows.Number})
 		}
 	}

@@ -55,7 +55,8 @@ func run(ctx context.Context, oldPath, newPath, out string, runs int) error {
 		if err != nil {
 			return err
 		}
-		if _, err = list.Snapshot(ctx, engine.FromBatches(schema, old...)); err == nil {
+		_, err = list.Snapshot(ctx, engine.FromBatches(schema, old...))
+		if err == nil {
 			runtime.GC()
 			start := time.Now()
 			changes, err = compare(ctx, list, engine.FromBatches(schema, table...))

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
@@ -31,10 +32,10 @@ func (r *runner) withinColdRead(in input) goal {
 		if err != nil {
 			return err
 		}
-		read, err := repeat(3, func() (usage, error) {
+		read, err := repeat(3, func() (timing.Usage, error) {
 			syscall.Sync()
 			if err := evict(path); err != nil {
-				return usage{}, err
+				return timing.Usage{}, err
 			}
 			return execute(r.command("dd", "if="+path, "of=/dev/null", "bs=1M"))
 		})

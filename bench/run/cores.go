@@ -82,7 +82,7 @@ func (r *runner) stages() (results.Case, error) {
 	if err != nil {
 		return c, err
 	}
-	report, err := timing.ParseReport(u.stdout)
+	report, err := timing.ParseReport(u.Stdout)
 	if err != nil {
 		return c, err
 	}

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
@@ -36,7 +37,8 @@ func (r *runner) diffs() {
 	r.measure("`--counts-only`", func() (results.Case, error) { return r.diff(flat, 3, checkCounts, "--counts-only") })
 	r.measure("cell by cell", func() (results.Case, error) {
 		c, err := r.diff(flat, 5, r.checkCells, "--cells", cellsFile)
-		if c.Faster = 10; err == nil && !r.noPeers {
+		c.Faster = 10
+		if err == nil && !r.noPeers {
 			c.Against, err = r.timePeersCells(flat)
 		}
 		return c, err
@@ -63,14 +65,14 @@ func (r *runner) diff(in input, runs int, check func(*workload.Answer, []byte) e
 		return results.Case{}, err
 	}
 	args := slices.Concat([]string{"diff", old, current, "--key", "id", "--json", "--quiet", "--exit-zero"}, flags)
-	c, err := repeat(runs, func() (usage, error) {
+	c, err := repeat(runs, func() (timing.Usage, error) {
 		if err := r.emptyWork(); err != nil {
-			return usage{}, err
+			return timing.Usage{}, err
 		}
 		syscall.Sync()
 		u, err := execute(r.command(r.keydiff, args...))
 		if err == nil {
-			err = check(answer, u.stdout)
+			err = check(answer, u.Stdout)
 		}
 		return u, err
 	})

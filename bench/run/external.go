@@ -44,18 +44,20 @@ func (r *runner) inMemory(in input) (c results.Case, err error) {
 	if err != nil {
 		return c, err
 	}
-	sample, err := checked(u.stdout)
+	sample, err := checked(u.Stdout)
 	if err != nil {
 		return c, err
 	}
-	if c.SetTimes(sample); r.noPeers {
+	c.SetTimes(sample)
+	if r.noPeers {
 		return c, nil
 	}
 	printed, _, err := r.peer(peers.Polars).Run(r.ctx, r.work(), "memory", nil, old, current, changes, runs)
 	if err != nil {
 		return c, err
 	}
-	if sample, err = checked(printed); err != nil {
+	sample, err = checked(printed)
+	if err != nil {
 		return c, fmt.Errorf("%s: %w", peers.Polars, err)
 	}
 	c.Against = map[string]float64{peers.Polars: sample.Median()}

@@ -54,7 +54,7 @@ func (r *runner) withinUnpacking(program string, in input) goal {
 		if err := unpack(program, path); err != nil {
 			return err
 		}
-		alone := min(tested.seconds, time.Since(start).Seconds())
+		alone := min(tested.Seconds, time.Since(start).Seconds())
 		plain, err := r.plain(in.as("csv"))
 		o.Note = fmt.Sprintf("decompressing alone takes %s", results.Seconds.Format(alone))
 		o.limit("time", results.Seconds, o.Seconds, 1.3*alone+plain.Seconds)
@@ -73,7 +73,8 @@ func unpack(program, path string) error {
 		text, err = gzip.NewReader(f)
 	} else {
 		var d *zstd.Decoder
-		if d, err = zstd.NewReader(f); err == nil {
+		d, err = zstd.NewReader(f)
+		if err == nil {
 			text = d.IOReadCloser()
 		}
 	}

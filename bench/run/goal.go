@@ -64,7 +64,8 @@ func (r *runner) timePeers(in input) (map[string]float64, error) {
 	times := map[string]float64{}
 	for _, p := range r.peers {
 		sample, failure := p.Time(r.ctx, j, runs)
-		if err = errors.Join(err, failure); failure != nil {
+		err = errors.Join(err, failure)
+		if failure != nil {
 			log.Println("left out:", failure)
 			continue
 		}

@@ -116,7 +116,8 @@ func (o options) run(ctx context.Context, asked []string) error {
 		return errors.New("run this from the root of the repository")
 	}
 	if o.out == "" && (o.rows != fullRows || o.noPeers) {
-		if o.out, err = os.MkdirTemp("", "keydiff-results-"); err != nil {
+		o.out, err = os.MkdirTemp("", "keydiff-results-")
+		if err != nil {
 			return err
 		}
 	}
@@ -138,7 +139,8 @@ func (o options) run(ctx context.Context, asked []string) error {
 		log.Println("==", s.name)
 		r.section = &results.Section{Setting: r.setting}
 		clear(r.plainTimes) // a machine's speed drifts
-		if s.run(r); ctx.Err() != nil {
+		s.run(r)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		for _, c := range r.section.Cases {

@@ -3,15 +3,12 @@
 package main
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -21,36 +18,15 @@ import (
 	"github.com/keydiff/keydiff/internal/bench/timing"
 )
 
-// usage is what one process printed and used.
-type usage struct {
-	stdout        []byte
-	seconds       float64
-	peak, written int64
-}
-
-// execute runs a command to its end. An error quotes the end of its messages.
-func execute(cmd *exec.Cmd) (usage, error) {
+// execute is timing.Execute, with a peak that is the command's own.
+func execute(cmd *exec.Cmd) (timing.Usage, error) {
 	// Linux counts this process's peak memory towards its child's, so bring that
 	// peak down first.
 	debug.FreeOSMemory()
 	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
-		return usage{}, err
+		return timing.Usage{}, err
 	}
-	var stdout, stderr bytes.Buffer
-	if cmd.Stdout == nil {
-		cmd.Stdout = &stdout
-	}
-	cmd.Stderr = &stderr
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		said := bytes.TrimSpace(stderr.Bytes())
-		return usage{}, fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, said[max(0, len(said)-600):])
-	}
-	u := usage{stdout: stdout.Bytes(), seconds: time.Since(start).Seconds()}
-	if used, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		u.peak, u.written = 1024*used.Maxrss, 512*used.Oublock
-	}
-	return u, nil
+	return timing.Execute(cmd)
 }
 
 // command runs a program in the work folder, with its temporary files there.
@@ -63,7 +39,7 @@ func (r *runner) command(program string, args ...string) *exec.Cmd {
 
 // repeat runs a job at least least times, and more while that is quick. The
 // time that the job takes to set up and to check counts as well.
-func repeat(least int, job func() (usage, error)) (results.Case, error) {
+func repeat(least int, job func() (timing.Usage, error)) (results.Case, error) {
 	const most, patience = 21, 2 * time.Second
 	var c results.Case
 	var sample timing.Sample
@@ -72,8 +48,8 @@ func repeat(least int, job func() (usage, error)) (results.Case, error) {
 		if err != nil {
 			return c, err
 		}
-		sample = append(sample, u.seconds)
-		c.PeakBytes, c.WrittenBytes = max(c.PeakBytes, u.peak), max(c.WrittenBytes, u.written)
+		sample = append(sample, u.Seconds)
+		c.PeakBytes, c.WrittenBytes = max(c.PeakBytes, u.Peak), max(c.WrittenBytes, u.Written)
 	}
 	c.SetTimes(sample)
 	return c, nil

@@ -56,12 +56,15 @@ func newRunner(ctx context.Context, o options, only *regexp.Regexp) (*runner, er
 	if err != nil {
 		return nil, err
 	}
-	if r.dir, err = os.MkdirTemp(scratch, "keydiff-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp(scratch, "keydiff-bench-")
+	if err != nil {
 		return nil, err
 	}
 	// Database servers run as other users.
-	if err = errors.Join(os.Chmod(r.dir, 0o755), os.Mkdir(r.inputs(), 0o755), os.Mkdir(r.work(), 0o755)); err == nil {
-		if r.keydiff, err = filepath.Abs(o.keydiff); o.keydiff == "" {
+	err = errors.Join(os.Chmod(r.dir, 0o755), os.Mkdir(r.inputs(), 0o755), os.Mkdir(r.work(), 0o755))
+	if err == nil {
+		r.keydiff, err = filepath.Abs(o.keydiff)
+		if o.keydiff == "" {
 			r.keydiff, err = r.build("keydiff", "./cmd/keydiff")
 		}
 	}
@@ -101,7 +104,8 @@ func (r *runner) measure(name string, run func() (results.Case, error)) {
 }
 
 func (r *runner) record(c results.Case, err error) {
-	if err = errors.Join(err, r.emptyWork()); err != nil {
+	err = errors.Join(err, r.emptyWork())
+	if err != nil {
 		c = results.Case{Name: c.Name, Rows: c.Rows, Error: strings.ReplaceAll(err.Error(), r.dir+"/", "")}
 	}
 	log.Println(c)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/keydiff/keydiff/internal/bench/peers"
 	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 	"github.com/keydiff/keydiff/internal/bench/workload"
 	"github.com/keydiff/keydiff/internal/pool"
 )
@@ -62,10 +63,12 @@ func (r *runner) sync(j job) (o outcome, err error) {
 	var list string
 	state := r.work("state")
 	if !j.fromNothing {
-		if list, err = r.snapshot(j, pair, key); err != nil {
+		list, err = r.snapshot(j, pair, key)
+		if err != nil {
 			return o, err
 		}
-		if o.listBytes, err = diskSize(list); err != nil {
+		o.listBytes, err = diskSize(list)
+		if err != nil {
 			return o, err
 		}
 	}
@@ -81,16 +84,17 @@ func (r *runner) sync(j job) (o outcome, err error) {
 	check := sameAsFirst(func() error { return r.checkChanges(j, answer, changes) })
 	args := slices.Concat([]string{"--state", state, "--to", changes, "--json"}, key, j.rules, j.flags)
 
-	o.Case, err = repeat(cmp.Or(j.runs, 3), func() (usage, error) {
+	o.Case, err = repeat(cmp.Or(j.runs, 3), func() (timing.Usage, error) {
 		err := errors.Join(os.RemoveAll(state), os.RemoveAll(changes))
 		if !j.fromNothing {
 			err = errors.Join(err, os.CopyFS(state, os.DirFS(list)))
 		}
-		if syscall.Sync(); j.cold {
+		syscall.Sync()
+		if j.cold {
 			err = errors.Join(err, evict(dump), evict(state))
 		}
 		if err != nil {
-			return usage{}, err
+			return timing.Usage{}, err
 		}
 		program := cmp.Or(j.program, r.keydiff)
 		cmd := r.command(program, append([]string{"sync", dump}, args...)...)
@@ -102,7 +106,7 @@ func (r *runner) sync(j job) (o outcome, err error) {
 		if err != nil {
 			return u, err
 		}
-		return u, errors.Join(checkCounts(answer, u.stdout), check(changes))
+		return u, errors.Join(checkCounts(answer, u.Stdout), check(changes))
 	})
 	o.Rows, o.InputBytes, o.keys = j.rows, dumpBytes, answer.Keys()
 	if err == nil {

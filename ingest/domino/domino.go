@@ -90,8 +90,9 @@ func load(ctx context.Context, spec string, o Options) (*table, error) {
 	// One category of a view comes with the whole view's count.
 	restricted := IsURL(spec) && strings.Contains(strings.ToLower(spec), "&restricttocategory=")
 	view := outline{document: t.add, partial: o.Partial || restricted}
-	if err = read(ctx, &view); err == nil {
-		err = errors.Join(view.finish(), t.spool.Flush())
+	err = read(ctx, &view)
+	if err == nil {
+		err = errors.Join(view.finish(), t.buffer.Flush())
 	}
 	if err != nil {
 		t.close()

@@ -36,7 +36,8 @@ func (m *mock) start(t *testing.T) string {
 }
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if m.pages++; m.before != nil && m.before(m.pages, w, r) {
+	m.pages++
+	if m.before != nil && m.before(m.pages, w, r) {
 		return
 	}
 	if !strings.HasPrefix(r.URL.RawQuery, "ReadViewEntries&") {

@@ -24,7 +24,8 @@ type outline struct {
 }
 
 func (o *outline) page(total int) error {
-	if o.pages++; o.pages > 1 && total != o.total {
+	o.pages++
+	if o.pages > 1 && total != o.total {
 		return fmt.Errorf("the view went from %d entries to %d: %w", o.total, total, ErrShifted)
 	}
 	o.total = total

@@ -22,15 +22,15 @@ func (t *table) Schema() *arrow.Schema { return t.schema }
 func (t *table) Name() string { return t.name }
 
 func (t *table) Scan(context.Context, bool) (feed.Scan, error) {
-	return &scan{chosen: t.chosen, spool: bufio.NewReader(io.NewSectionReader(t.file, 0, math.MaxInt64))}, nil
+	return &scan{chosen: t.chosen, buffer: bufio.NewReader(io.NewSectionReader(t.file, 0, math.MaxInt64))}, nil
 }
 
-// scan reads the spool back, in the chosen columns.
+// scan reads the file back, in the chosen columns.
 type scan struct {
-	chosen  []*column
-	spool   *bufio.Reader
-	spooled row.Row
-	cells   [][]byte
+	chosen []*column
+	buffer *bufio.Reader
+	saved  row.Row
+	cells  [][]byte
 }
 
 func (s *scan) Worker() feed.Worker { return &worker{scan: s} }
@@ -38,15 +38,15 @@ func (s *scan) Worker() feed.Worker { return &worker{scan: s} }
 func (s *scan) Finish(err error) error { return err }
 
 func (s *scan) next(b *feed.Block) error {
-	size, err := binary.ReadUvarint(s.spool)
+	size, err := binary.ReadUvarint(s.buffer)
 	if err != nil {
 		return err
 	}
-	s.spooled = slices.Grow(s.spooled[:0], int(size))[:size]
-	if _, err := io.ReadFull(s.spool, s.spooled); err != nil {
+	s.saved = slices.Grow(s.saved[:0], int(size))[:size]
+	if _, err := io.ReadFull(s.buffer, s.saved); err != nil {
 		return err
 	}
-	s.cells = s.spooled.Cells(s.cells[:0])
+	s.cells = s.saved.Cells(s.cells[:0])
 	for _, c := range s.chosen {
 		var cell []byte
 		if c.slot >= 0 && c.slot < len(s.cells) {

@@ -21,7 +21,7 @@ import (
 // maxColumns is far more than Domino allows in a view.
 const maxColumns = 4096
 
-// column is a column of the view, and where its cells are in the spool.
+// column is a column of the view, and where its cells are in the file.
 type column struct {
 	name   string
 	number int
@@ -29,12 +29,12 @@ type column struct {
 }
 
 // table holds a view's documents in a file, because its columns are known only
-// after the last entry. A spooled row is a length, the UNID and a cell for each
+// after the last entry. A saved row is a length, the UNID and a cell for each
 // column seen so far.
 type table struct {
 	name    string
 	file    *os.File
-	spool   *bufio.Writer
+	buffer  *bufio.Writer
 	rows    int
 	columns []*column
 	byName  map[string]*column
@@ -49,7 +49,7 @@ func newTable(name, dir string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &table{name: name, file: f, spool: bufio.NewWriter(f), byName: map[string]*column{}}, nil
+	return &table{name: name, file: f, buffer: bufio.NewWriter(f), byName: map[string]*column{}}, nil
 }
 
 func (t *table) close() { _ = t.file.Close() }
@@ -76,7 +76,7 @@ func (t *table) column(c *cell) (*column, error) {
 	return known, nil
 }
 
-// add spools a document. A categorised column has its value only in the
+// add saves a document. A categorised column has its value only in the
 // categories above it, a level in each.
 func (t *table) add(document *entry, categories []*entry) error {
 	cells := make(map[*column][]string, len(document.Cells))
@@ -106,12 +106,13 @@ func (t *table) add(document *entry, categories []*entry) error {
 		}
 		r, _ = multi.Append(r, texts, value.Embedder(value.Text)) // Any text will embed.
 	}
-	if t.encoded = r; len(r) > row.MaxSize {
+	t.encoded = r
+	if len(r) > row.MaxSize {
 		return fmt.Errorf("entry %v is larger than %d MiB", document.Position, row.MaxSize>>20)
 	}
 	t.rows++
-	_, _ = t.spool.Write(binary.AppendUvarint(t.spool.AvailableBuffer(), uint64(len(r)))) // The next Write reports it.
-	_, err := t.spool.Write(r)
+	_, _ = t.buffer.Write(binary.AppendUvarint(t.buffer.AvailableBuffer(), uint64(len(r)))) // The next Write reports it.
+	_, err := t.buffer.Write(r)
 	return err
 }
 

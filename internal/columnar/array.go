@@ -35,7 +35,8 @@ func values[T any](data arrow.ArrayData, i int) []T {
 // readAhead asks for the first n of values. A table has more columns than a CPU
 // can follow by itself.
 func readAhead[T any](values []T, n int) {
-	if n = min(n, len(values)); n > 0 {
+	n = min(n, len(values))
+	if n > 0 {
 		prefetch.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), n*int(unsafe.Sizeof(values[0]))))
 	}
 }
@@ -63,7 +64,8 @@ func (v validity) mask(spans []Span, rows []int) {
 		return
 	}
 	done := 0
-	if rows = rows[:len(spans)]; neighbours(rows) {
+	rows = rows[:len(spans)]
+	if neighbours(rows) {
 		const chunk = 56 // bits that one word holds, wherever they start
 		for at := uint(v.offset + rows[0]); done < len(spans) && int(at/8)+8 <= len(v.bits); at, done = at+chunk, done+chunk {
 			nulls := ^endian.Native.Uint64(v.bits[at/8:]) >> (at % 8) & (1<<min(chunk, len(spans)-done) - 1)

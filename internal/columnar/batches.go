@@ -22,7 +22,7 @@ func FromBatches(schema *arrow.Schema, batches []arrow.RecordBatch) array.Record
 			m.batches, m.starts = append(m.batches, b), append(m.starts, m.Size()+b.NumRows())
 		}
 	}
-	m.gatherers.New = func() any { return &gatherer{Weaver: Weaver{Name: m.name, Schema: schema}, batch: -1} }
+	m.gatherers.New = func() any { return &gatherer{Interleaver: Interleaver{Name: m.name, Schema: schema}, batch: -1} }
 	return NewReader(m, func() {
 		for _, b := range m.batches {
 			b.Release()
@@ -53,15 +53,16 @@ func (m *inMemory) Scan(context.Context, bool) (feed.Scan, error) {
 
 // gatherer keeps the Fillers of the batch that it last fetched from.
 type gatherer struct {
-	Weaver
+	Interleaver
 	batch  int
-	piece  Piece
+	group  Group
 	wanted []int
 }
 
 // Fetch implements feed.Origin, in rows.
 func (m *inMemory) Fetch(spans []feed.Span, b *feed.Block) (err error) {
-	if b.Reset(); len(spans) == 0 {
+	b.Reset()
+	if len(spans) == 0 {
 		return nil
 	}
 	g := m.gatherers.Get().(*gatherer)
@@ -71,10 +72,10 @@ func (m *inMemory) Fetch(spans []feed.Span, b *feed.Block) (err error) {
 		if err != nil {
 			return m.fault(err)
 		}
-		g.batch, g.piece = after-1, Piece{Columns: columns, First: m.starts[after-1]}
+		g.batch, g.group = after-1, Group{Columns: columns, First: m.starts[after-1]}
 	}
-	g.wanted = Rows(g.wanted, spans, g.piece.First)
-	return g.Gather(b, g.piece, g.wanted)
+	g.wanted = Rows(g.wanted, spans, g.group.First)
+	return g.Gather(b, g.group, g.wanted)
 }
 
 // Rows lists the rows of spans, counting from first, in dst's memory.

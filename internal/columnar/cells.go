@@ -2,7 +2,7 @@
 //
 // Encoding has two steps. Each column formats a few hundred values in a loop of
 // its own type, giving Cells; text is not copied, and a dictionary is formatted
-// once. A Weaver then interleaves the columns' cells into rows.
+// once. An Interleaver then interleaves the columns' cells into rows.
 package columnar
 
 import (
@@ -74,7 +74,8 @@ func (c *Cells) Build(n int, write func(dst []byte, i int) (out []byte, null boo
 		if err != nil {
 			return &CellError{i, err}
 		}
-		if spans = append(spans, 0); !null {
+		spans = append(spans, 0)
+		if !null {
 			spans[i], data = SpanOf(len(data), len(out)-len(data)), out
 		}
 	}

@@ -89,7 +89,8 @@ func TestEveryTypeHasItsFormAndDecodes(t *testing.T) {
 			}
 			var want []row.Row
 			for form := range strings.SplitSeq(c.forms, "|") {
-				if want = append(want, row.Of(form)); form == "NULL" {
+				want = append(want, row.Of(form))
+				if form == "NULL" {
 					want[len(want)-1] = row.AppendNull(nil)
 				} else if f := (arrow.Field{Type: c.typ}); value.Canonical(f) && value.KindOf(f) != value.Text && c.typ != w.Date64 {
 					if again, err := (value.Type{Kind: value.KindOf(f)}).Normalizer()(nil, []byte(form)); string(again) != form {

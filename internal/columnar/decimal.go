@@ -96,7 +96,8 @@ func (d *Decimal) AppendBigEndian(dst, raw []byte, scale int) []byte {
 	for _, b := range raw {
 		d.digits = append(d.digits, b^byte(sign))
 	}
-	if d.big.SetBytes(d.digits); sign < 0 {
+	d.big.SetBytes(d.digits)
+	if sign < 0 {
 		d.big.Not(&d.big)
 	}
 	d.digits = d.big.Append(d.digits[:0], 10)

@@ -104,7 +104,10 @@ func eachForm(t arrow.DataType, cells [][]byte, store func(i int, form []byte) b
 		}
 		if read == nil {
 			form = cell
-		} else if form, err = read(form[:0], cell); err != nil {
+		} else {
+			form, err = read(form[:0], cell)
+		}
+		if err != nil {
 			return err
 		}
 		if !store(i, form) {

@@ -22,7 +22,8 @@ func decodeBytes(t arrow.BinaryDataType, cells [][]byte) (arrow.ArrayData, error
 	}
 	raw, ends := make([]byte, 0, size), make([]int, len(cells)+1)
 	err := eachForm(t, cells, func(i int, form []byte) (ok bool) {
-		if ok = isText; ok {
+		ok = isText
+		if ok {
 			raw = append(raw, form...)
 		} else {
 			raw, ok = value.ParseBinary(raw, form)
@@ -38,7 +39,8 @@ func decodeBytes(t arrow.BinaryDataType, cells [][]byte) (arrow.ArrayData, error
 	}
 	views := make([]arrow.ViewHeader, len(cells))
 	for i := range views {
-		if views[i].SetBytes(raw[ends[i]:ends[i+1]]); !views[i].IsInline() {
+		views[i].SetBytes(raw[ends[i]:ends[i+1]])
+		if !views[i].IsInline() {
 			views[i].SetIndexOffset(0, int32(ends[i]))
 		}
 	}

@@ -30,7 +30,8 @@ func decodeNested(t arrow.NestedType, cells [][]byte) (arrow.ArrayData, error) {
 	children := make([]arrow.ArrayData, len(fields))
 	for i, f := range fields {
 		var err error
-		if children[i], err = DecodeColumn(f.Type, s.parts[i]); err != nil {
+		children[i], err = DecodeColumn(f.Type, s.parts[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -88,8 +89,10 @@ func (s *splitter) pad(n int) bool {
 
 func (s *splitter) split(cell []byte) (ok bool) {
 	_, isList := s.t.(arrow.ListLikeType)
-	if s.items = s.items[:0]; cell != nil {
-		if s.items, ok = value.Split(s.items, cell, !isList || s.t.ID() == arrow.MAP); !ok {
+	s.items = s.items[:0]
+	if cell != nil {
+		s.items, ok = value.Split(s.items, cell, !isList || s.t.ID() == arrow.MAP)
+		if !ok {
 			return false
 		}
 	}

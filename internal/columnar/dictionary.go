@@ -28,7 +28,8 @@ func (d *dictionaries) cells(dictionary arrow.ArrayData) func() (*Cells, error) 
 	defer d.mu.Unlock()
 	get := d.recent[dictionary]
 	if get == nil {
-		if get = d.older[dictionary]; get == nil {
+		get = d.older[dictionary]
+		if get == nil {
 			get = sync.OnceValues(func() (*Cells, error) {
 				all := new(Cells)
 				return all, all.All(d.format(dictionary), dictionary.Len())

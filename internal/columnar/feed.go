@@ -104,7 +104,7 @@ type scan struct {
 }
 
 func (s *scan) Worker() feed.Worker {
-	w := &worker{scan: s, Weaver: Weaver{Name: s.name, Schema: s.schema}}
+	w := &worker{scan: s, Interleaver: Interleaver{Name: s.name, Schema: s.schema}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.workers = append(s.workers, w)
@@ -120,8 +120,8 @@ func (s *scan) Finish(err error) error {
 
 type worker struct {
 	scan *scan
-	Weaver
-	piece    Piece
+	Interleaver
+	group    Group
 	held     arrow.RecordBatch
 	from, to int
 }
@@ -143,7 +143,8 @@ func (w *worker) Claim(ctx context.Context) error {
 			return err
 		}
 		batch, err := s.next()
-		if s.batch, s.first, s.done = batch, s.first+s.done, 0; err != nil {
+		s.batch, s.first, s.done = batch, s.first+s.done, 0
+		if err != nil {
 			s.batch, s.ended = nil, true
 			return err
 		}
@@ -156,13 +157,14 @@ func (w *worker) Claim(ctx context.Context) error {
 	w.held.Retain()
 	w.from = int(s.done)
 	s.done = min(s.done+pieceCells/max(s.batch.NumCols(), 1)+1, s.batch.NumRows())
-	w.to, w.piece = int(s.done), Piece{First: s.first, Origin: s.origin}
+	w.to, w.group = int(s.done), Group{First: s.first, Origin: s.origin}
 	return nil
 }
 
 func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) (err error) {
-	if w.piece.Columns, err = w.scan.fillers(w.held); err != nil {
+	w.group.Columns, err = w.scan.fillers(w.held)
+	if err != nil {
 		return w.scan.fault(err)
 	}
-	return w.Emit(w.piece, w.from, w.to, emit)
+	return w.Emit(w.group, w.from, w.to, emit)
 }

@@ -41,7 +41,8 @@ func (d *dictionaries) format(data arrow.ArrayData) Filler {
 		if !ok {
 			break
 		}
-		switch t = extension.StorageType(); extension.ExtensionName() {
+		t = extension.StorageType()
+		switch extension.ExtensionName() {
 		case "arrow.uuid":
 			return binary(data, t, value.AppendUUID)
 		case "arrow.bool8":

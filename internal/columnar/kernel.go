@@ -5,20 +5,20 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
-//go:generate go run -C ../../tools/asmgen . -kernel weave -pkg columnar -out ../../internal/columnar/kernel_amd64.s
+//go:generate go run -C ../../tools/asmgen . -kernel interleave -pkg columnar -out ../../internal/columnar/kernel_amd64.s
 
-// weave appends up to n rows to b, and returns how many. It starts no row, and
+// interleave appends up to n rows to b, and returns how many. It starts no row, and
 // ends no long cell, past limit.
-func weave(b *feed.Block, lanes []lane, n, limit int) int {
+func interleave(b *feed.Block, lanes []lane, n, limit int) int {
 	rows := len(b.Offsets)
-	n = weaveKernel(b.Data[:cap(b.Data)], len(b.Data), limit, lanes, b.Offsets[rows:rows+n])
+	n = interleaveKernel(b.Data[:cap(b.Data)], len(b.Data), limit, lanes, b.Offsets[rows:rows+n])
 	b.Offsets = b.Offsets[:rows+n]
 	b.Data = b.Data[:b.Offsets[rows+n-1]]
 	return n
 }
 
-// weavePortable writes rows from dst[at] on, and the end of each to ends.
-func weavePortable(dst []byte, at, limit int, lanes []lane, ends []int32) int {
+// interleavePortable writes rows from dst[at] on, and the end of each to ends.
+func interleavePortable(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 	for r := range ends {
 		if at > limit {
 			return r

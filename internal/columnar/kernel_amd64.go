@@ -8,14 +8,14 @@ import (
 	"github.com/keydiff/keydiff/internal/simd"
 )
 
-// weaveAVX2 is weavePortable for n > 0 rows of width > 0 lanes.
+// interleaveAVX2 is interleavePortable for n > 0 rows of width > 0 lanes.
 //
 //go:noescape
-func weaveAVX2(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int
+func interleaveAVX2(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int
 
-func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
+func interleaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
 	if !simd.HasAVX2() || len(lanes) == 0 {
-		return weavePortable(dst, at, limit, lanes, ends)
+		return interleavePortable(dst, at, limit, lanes, ends)
 	}
-	return weaveAVX2(&dst[0], at, limit, (*byte)(unsafe.Pointer(&lanes[0])), len(lanes), &ends[0], len(ends))
+	return interleaveAVX2(&dst[0], at, limit, (*byte)(unsafe.Pointer(&lanes[0])), len(lanes), &ends[0], len(ends))
 }

@@ -2,8 +2,8 @@
 
 package columnar
 
-func weaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
-	return weavePortable(dst, at, limit, lanes, ends)
+func interleaveKernel(dst []byte, at, limit int, lanes []lane, ends []int32) int {
+	return interleavePortable(dst, at, limit, lanes, ends)
 }
 
 func (family) kernel() kernel { return nil }

@@ -92,7 +92,8 @@ func (d *dictionaries) nested(data arrow.ArrayData, t arrow.NestedType) Filler {
 	}
 	children, names := make([]*child, t.NumFields()), make([][]byte, t.NumFields())
 	for i, f := range t.Fields() {
-		if children[i], names[i] = d.child(data.Children()[i], f), []byte(f.Name); !row.Valid(names[i]) {
+		children[i], names[i] = d.child(data.Children()[i], f), []byte(f.Name)
+		if !row.Valid(names[i]) {
 			return func(*Cells, []int) error { return errNotUTF8 }
 		}
 	}
@@ -104,7 +105,8 @@ func (d *dictionaries) nested(data arrow.ArrayData, t arrow.NestedType) Filler {
 		return each(data, func(dst []byte, r int) (_ []byte, err error) {
 			dst, mark := append(dst, '{'), objects.Begin()
 			for i, c := range children {
-				if dst, err = c.append(AppendName(dst, &objects, names[i]), data.Offset()+r); err != nil {
+				dst, err = c.append(AppendName(dst, &objects, names[i]), data.Offset()+r)
+				if err != nil {
 					return nil, err
 				}
 				dst = append(dst, ',')
@@ -116,7 +118,8 @@ func (d *dictionaries) nested(data arrow.ArrayData, t arrow.NestedType) Filler {
 	return each(data, func(dst []byte, r int) (_ []byte, err error) {
 		dst = append(dst, '[')
 		for i, end := items(r); i < end; i++ {
-			if dst, err = children[0].append(dst, i); err != nil {
+			dst, err = children[0].append(dst, i)
+			if err != nil {
 				return nil, err
 			}
 			dst = append(dst, ',')

@@ -40,7 +40,7 @@ type integer interface {
 }
 
 func integers[T integer](data arrow.ArrayData) Filler {
-	return quickly(values[T](data, 1), func(s *value.Slot, v T) int { return s.PutInt(int64(v)) }, wholes, asWholes[T], nil)
+	return putByVector(values[T](data, 1), func(s *value.Slot, v T) int { return s.PutInt(int64(v)) }, wholes, asWholes[T], nil)
 }
 
 func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
@@ -55,7 +55,7 @@ func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
 	case arrow.INT32:
 		return integers[int32](data)
 	case arrow.INT64:
-		return quickly(values[int64](data, 1), (*value.Slot).PutInt, wholes, nil, nil)
+		return putByVector(values[int64](data, 1), (*value.Slot).PutInt, wholes, nil, nil)
 	case arrow.UINT8:
 		return integers[uint8](data)
 	case arrow.UINT16:
@@ -69,7 +69,7 @@ func numeric(data arrow.ArrayData, t arrow.DataType) Filler {
 	case arrow.FLOAT32:
 		return put(values[float32](data, 1), (*value.Slot).PutFloat32)
 	case arrow.FLOAT64:
-		return quickly(values[float64](data, 1), (*value.Slot).PutFloat64, reals, nil, nil)
+		return putByVector(values[float64](data, 1), (*value.Slot).PutFloat64, reals, nil, nil)
 	}
 	return func(*Cells, []int) error { return fmt.Errorf("the type %s is not supported", t) }
 }

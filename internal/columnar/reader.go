@@ -82,7 +82,8 @@ func (r *Reader) batches(yield func(arrow.RecordBatch) bool) {
 	n := 0
 	flush := func() error {
 		batch, err := decodeRows(r.Schema(), rows, n)
-		if rows, n = rows[:0], 0; err == nil && !yield(batch) {
+		rows, n = rows[:0], 0
+		if err == nil && !yield(batch) {
 			return errAbandoned
 		}
 		return err

@@ -51,7 +51,7 @@ func timestamps(v []int64, unit arrow.TimeUnit, zoned bool) Filler {
 	if zoned {
 		amend = addZones
 	}
-	return quickly(v, func(s *value.Slot, v int64) int { return putTimestamp(s, v, unit, zoned) }, instants, widen, amend)
+	return putByVector(v, func(s *value.Slot, v int64) int { return putTimestamp(s, v, unit, zoned) }, instants, widen, amend)
 }
 
 // temporal returns a Filler of dates, times or periods, or nil for other types.

@@ -20,7 +20,8 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 	return func(c *Cells, rows []int) error {
 		extent := func() int { return int(offsets[rows[len(rows)-1]+1] - offsets[rows[0]]) }
 		for len(raw) > math.MaxInt32 && extent() > math.MaxInt32 {
-			if rows = rows[:len(rows)/2]; len(rows) == 0 {
+			rows = rows[:len(rows)/2]
+			if len(rows) == 0 {
 				return &CellError{Err: ErrTooLarge}
 			}
 		}
@@ -31,7 +32,8 @@ func text[T int32 | int64](data arrow.ArrayData, offsets []T) Filler {
 			return errOffsets
 		}
 		c.Data = raw[base:]
-		if valid.mask(spans, rows); !neighbours(rows) {
+		valid.mask(spans, rows)
+		if !neighbours(rows) {
 			return nil // they are being fetched, so a scan has checked them
 		}
 		readAhead(offsets[rows[0]+len(rows):], len(rows))
@@ -111,7 +113,8 @@ func viewedText(data arrow.ArrayData) Filler {
 				text = text[:cap(text)]
 			}
 			spans[i] = SpanOf(at, size)
-			if at += size; at >= enough {
+			at += size
+			if at >= enough {
 				c.Spans = spans[:i+1]
 				break
 			}

@@ -10,7 +10,8 @@ func Head(cell *string, limit int) *string {
 		return cell
 	}
 	for i := range *cell {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return new((*cell)[:i] + "…")
 		}
 	}

@@ -80,7 +80,7 @@ type Block struct {
 	Offsets []int32
 
 	// Origin, if set, can produce these rows again, so the engine need not
-	// spool them. Row i lies in it from Base+Marks[i] to Base+Marks[i+1].
+	// keep a copy. Row i lies in it from Base+Marks[i] to Base+Marks[i+1].
 	Origin Origin
 	Base   int64
 	Marks  []int32

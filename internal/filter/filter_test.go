@@ -23,7 +23,8 @@ func table(t testing.TB, header string, lines ...string) (*arrow.Schema, []value
 			field.Type = arrow.ListOf(field.Type)
 		} else if typed {
 			var err error
-			if typ, err = value.ParseType(kind); err != nil {
+			typ, err = value.ParseType(kind)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

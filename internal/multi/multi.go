@@ -41,7 +41,8 @@ func AppendList(r row.Row, values [][]byte, embed value.Normalizer) (_ row.Row, 
 		if i > 0 {
 			r = append(r, ',')
 		}
-		if r, err = embed(r, v); err != nil {
+		r, err = embed(r, v)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -14,7 +14,8 @@ func TestEnds(t *testing.T) {
 	for size := range 400 {
 		data, want, sparse := make(row.Row, size), []int32{0}, 1+rng.IntN(20)
 		for i := range data {
-			if data[i] = byte(0x7E + 0x80*rng.IntN(2)); rng.IntN(sparse) == 0 {
+			data[i] = byte(0x7E + 0x80*rng.IntN(2))
+			if rng.IntN(sparse) == 0 {
 				data[i], want = row.End, append(want, int32(i+1))
 			}
 		}

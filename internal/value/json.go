@@ -2,11 +2,11 @@ package value
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/keydiff/keydiff/internal/jsontext"
 )
 
 // MaxDepth is how many lists and objects may lie one inside another.
@@ -119,39 +119,13 @@ func (r *jsonReader) quoted(dst []byte) ([]byte, error) {
 			r.scratch = text
 			return AppendJSONString(dst, text), nil
 		}
-		c := r.escape()
-		if utf16.IsSurrogate(c) {
-			if c = utf16.DecodeRune(c, r.escape()); c == utf8.RuneError {
-				return nil, errors.New("a string in it has half of a surrogate pair, which is no character")
-			}
-		}
-		if c < 0 {
+		if len(r.cursor) == 0 {
 			return nil, errJSON
 		}
-		text = utf8.AppendRune(text, c)
-	}
-}
-
-// escape takes an escape and returns what it stands for, or -1.
-func (r *jsonReader) escape() rune {
-	if !r.take('\\') {
-		return -1
-	}
-	for i := range len(escapeLetters) {
-		if r.take(escapeLetters[i]) {
-			return rune(escaped[i])
+		c, n, err := jsontext.Unescape(r.cursor)
+		if err != nil {
+			return nil, err
 		}
+		text, r.cursor = utf8.AppendRune(text, c), r.cursor[n:]
 	}
-	if r.take('/') {
-		return '/'
-	}
-	if !r.take('u') || len(r.cursor) < 4 {
-		return -1
-	}
-	var raw [2]byte
-	if _, err := hex.Decode(raw[:], r.cursor[:4]); err != nil {
-		return -1
-	}
-	r.cursor = r.cursor[4:]
-	return rune(raw[0])<<8 | rune(raw[1])
 }

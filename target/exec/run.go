@@ -29,7 +29,8 @@ func (t *Target) run(ctx context.Context, input *os.File) error {
 	cmd := shell(limited, t.command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, t.options.Stderr, t.options.Stderr
 	cmd.Cancel, cmd.WaitDelay = g.kill, outputGrace
-	if err = g.start(cmd); err == nil {
+	err = g.start(cmd)
+	if err == nil {
 		err = cmd.Wait()
 	}
 	committed := err == nil || errors.Is(err, exec.ErrWaitDelay)

@@ -123,7 +123,8 @@ func (t *Target) Commit(ctx context.Context) error {
 // Close discards anything that was not committed.
 func (t *Target) Close() error {
 	staged := t.staged
-	if t.staged = nil; staged == nil {
+	t.staged = nil
+	if staged == nil {
 		return nil
 	}
 	return staged.close()

@@ -130,7 +130,8 @@ func TestNothingOutlivesAnAbandonedBatch(t *testing.T) {
 		},
 	} {
 		r, w, err := os.Pipe()
-		if err = errors.Join(err, r.SetReadDeadline(time.Now().Add(time.Minute))); err != nil {
+		err = errors.Join(err, r.SetReadDeadline(time.Now().Add(time.Minute)))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if !abandon(w, func() { _, _ = bufio.NewReader(r).ReadString('\n') }) {

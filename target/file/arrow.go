@@ -76,7 +76,8 @@ func (w *recordWriter) write(batch *engine.Batch) error {
 	for op, r := range batch.Rows() {
 		start := len(w.data)
 		w.data = append(row.Append(w.data, op.String()), r...)
-		if w.rows = append(w.rows, w.data[start:]); len(w.data) >= recordSize {
+		w.rows = append(w.rows, w.data[start:])
+		if len(w.data) >= recordSize {
 			if err := w.flush(); err != nil {
 				return err
 			}
@@ -90,7 +91,8 @@ func (w *recordWriter) flush() error {
 		return nil
 	}
 	record, err := columnar.Decode(w.schema, slices.Values(w.rows))
-	if w.data, w.rows = w.data[:0], w.rows[:0]; err != nil {
+	w.data, w.rows = w.data[:0], w.rows[:0]
+	if err != nil {
 		return err
 	}
 	return w.sink.Write(record)

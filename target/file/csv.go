@@ -39,7 +39,7 @@ func delimited(delimiter byte) format {
 func appendCells(dst []byte, r row.Row, delimiter byte) []byte {
 	for len(r) > 0 {
 		dst = slices.Grow(dst, len(r))
-		plain := unmark(dst[len(dst):len(dst)+len(r)], r, delimiter)
+		plain := copyUnquoted(dst[len(dst):len(dst)+len(r)], r, delimiter)
 		if plain == len(r) {
 			return dst[:len(dst)+plain]
 		}
@@ -51,9 +51,9 @@ func appendCells(dst []byte, r row.Row, delimiter byte) []byte {
 	return dst
 }
 
-// copyPlain is the portable twin of unmark. It copies src, with a delimiter for
+// copyUnquotedPortable is the portable twin of copyUnquoted. It copies src, with a delimiter for
 // each End, up to the first byte that calls for quotes, and returns how far it came.
-func copyPlain(dst, src []byte, delimiter byte) int {
+func copyUnquotedPortable(dst, src []byte, delimiter byte) int {
 	const ones, low, high = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F, 0x8080808080808080
 	delimiters, swap := ones*uint64(delimiter), uint64(delimiter^row.End)
 	for i := 0; ; {
@@ -71,7 +71,8 @@ func copyPlain(dst, src []byte, delimiter byte) int {
 			binary.LittleEndian.PutUint64(dst[i:], word^ends>>7*swap)
 		}
 		for stop := min(i+8, len(src)); i < stop; i++ {
-			switch dst[i] = src[i]; src[i] {
+			dst[i] = src[i]
+			switch src[i] {
 			case row.End:
 				dst[i] = delimiter
 			case row.Empty, '"', '\n', '\r', delimiter:

@@ -2,4 +2,6 @@
 
 package file
 
-func unmark(dst, src []byte, delimiter byte) int { return copyPlain(dst, src, delimiter) }
+func copyUnquoted(dst, src []byte, delimiter byte) int {
+	return copyUnquotedPortable(dst, src, delimiter)
+}

@@ -26,7 +26,8 @@ type draft struct {
 func hiddenName(dir string) string { return filepath.Join(dir, ".keydiff-"+rand.Text()+".tmp") }
 
 func (d *draft) open(dir string) error {
-	if *d = (draft{file: createUnnamed(dir)}); d.file != nil {
+	*d = (draft{file: createUnnamed(dir)})
+	if d.file != nil {
 		return nil
 	}
 	return d.openHidden(dir)
@@ -43,7 +44,8 @@ func (d *draft) openHidden(dir string) error {
 
 func (d *draft) Write(p []byte) (int, error) {
 	n, err := d.file.Write(p)
-	if d.written += int64(n); d.written-d.started >= writebackStep {
+	d.written += int64(n)
+	if d.written-d.started >= writebackStep {
 		startWriteback(d.file, d.started, d.written-d.started)
 		d.started = d.written
 	}

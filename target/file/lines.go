@@ -17,7 +17,8 @@ type lineWriter struct {
 func (l *lineWriter) write(batch *engine.Batch) error {
 	const enough = 16 << 10 // fits the first-level cache
 	for op, r := range batch.Rows() {
-		if l.buf = l.appendLine(l.buf, op, r); len(l.buf) >= enough {
+		l.buf = l.appendLine(l.buf, op, r)
+		if len(l.buf) >= enough {
 			if err := l.finish(); err != nil {
 				return err
 			}

@@ -18,7 +18,8 @@ func newOutput(w io.Writer, enc encoding, layout engine.Layout) (*output, error)
 	var o output
 	var err error
 	if enc.compress != nil {
-		if o.compressor, err = enc.compress(w); err != nil {
+		o.compressor, err = enc.compress(w)
+		if err != nil {
 			return nil, err
 		}
 		w = o.compressor

@@ -54,7 +54,8 @@ func (s *parquetSink) Write(record arrow.RecordBatch) error {
 			return err
 		}
 	}
-	if s.records++; s.records%groupRecords == 0 {
+	s.records++
+	if s.records%groupRecords == 0 {
 		return s.Flush()
 	}
 	return nil

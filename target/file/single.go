@@ -31,7 +31,8 @@ func (s *single) inspect(string) (engine.TargetInfo, error) {
 	s.replaced, err = os.Stat(s.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if _, err = os.Stat(filepath.Dir(s.path)); err != nil {
+		_, err = os.Stat(filepath.Dir(s.path))
+		if err != nil {
 			err = fmt.Errorf("cannot write %s: its folder does not exist", s.path)
 		}
 	case err != nil:

@@ -110,7 +110,8 @@ func TestStreamReportsAFailedWrite(t *testing.T) {
 	_, err = target.Open(t.Context(), sample().Layout)
 	must(t, err)
 	_, err = target.Write(t.Context(), sample())
-	if err = errors.Join(err, target.Commit(t.Context())); !errors.Is(err, full) {
+	err = errors.Join(err, target.Commit(t.Context()))
+	if !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -47,7 +47,8 @@ func newSheetWriter(w io.Writer, layout engine.Layout) (rowWriter, error) {
 	s := &sheetWriter{archive: zip.NewWriter(w), layout: layout}
 	for _, part := range workbookParts() {
 		var err error
-		if s.sheet, err = s.archive.Create(part.name); err != nil {
+		s.sheet, err = s.archive.Create(part.name)
+		if err != nil {
 			return nil, err
 		}
 		if _, err := io.WriteString(s.sheet, xmlHeader+part.text); err != nil {

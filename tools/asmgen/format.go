@@ -10,7 +10,7 @@ import (
 
 const asciiZeros = 0x3030303030303030
 
-// formatKernels writes the kernels declared in internal/columnar/quick_amd64.go.
+// formatKernels writes the kernels declared in internal/columnar/vector_amd64.go.
 func formatKernels() {
 	q := quads{}
 	q.formatter("intsAVX2", 8, q.ints)

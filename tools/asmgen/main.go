@@ -18,14 +18,12 @@ func main() {
 	switch *kernel {
 	case "csv":
 		csvKernel()
-	case "unmark":
-		unmarkKernel()
-	case "sift":
-		siftKernel()
+	case "unquoted":
+		unquotedKernel()
 	case "ends":
 		endsKernel()
-	case "weave":
-		weaveKernel()
+	case "interleave":
+		interleaveKernel()
 	case "hash":
 		hashKernel()
 	case "prefetch":

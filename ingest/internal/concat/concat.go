@@ -110,7 +110,8 @@ func (w *worker) Claim(ctx context.Context) (err error) {
 			return nil
 		}
 		if w.scans[w.next] == nil {
-			if w.scans[w.next], err = src.Scan(ctx, w.exact); err != nil {
+			w.scans[w.next], err = src.Scan(ctx, w.exact)
+			if err != nil {
 				return err
 			}
 		}

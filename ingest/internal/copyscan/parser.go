@@ -38,12 +38,13 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		data, n, err := p.parseRow(b.Data, src[pos:], last)
 		keep := false
 		if line := src[pos : pos+n]; n > 0 && !p.isEndMarker(line) {
-			keep, err = p.Judge(data[len(b.Data):], line)
+			keep, err = p.Check(data[len(b.Data):], line)
 		}
 		if n == 0 || err != nil {
 			return pos, text.Shift(err, pos)
 		}
-		if pos += n; keep {
+		pos += n
+		if keep {
 			b.Data, b.Marks = data, append(b.Marks, int32(pos))
 			b.EndRow()
 		}
@@ -73,7 +74,8 @@ func (p *parser) Guess(src []byte) int {
 		if n < 0 {
 			return -1
 		}
-		if i += n; i > 0 && p.endsRow(src, i) {
+		i += n
+		if i > 0 && p.endsRow(src, i) {
 			return i + 1
 		}
 	}

@@ -60,7 +60,8 @@ func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 		case quoted && (i == len(src) || src[i] != '"'):
 			return unfinished(dst, last || i < len(src), start, errQuote)
 		case quoted:
-			if i++; i < len(src) && src[i] == '\r' {
+			i++
+			if i < len(src) && src[i] == '\r' {
 				i++
 			}
 			if i < len(src) && src[i] != p.Delimiter && (src[i] != '\n' || !p.endsRow(src, i)) {
@@ -80,7 +81,8 @@ func (p *parser) parseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 		case bytewise && !row.Valid(r[before:]):
 			return unfinished(dst, true, start, text.ErrEncoding)
 		}
-		if r = append(r, row.End); i == len(src) || src[i] == '\n' {
+		r = append(r, row.End)
+		if i == len(src) || src[i] == '\n' {
 			return r, min(i+1, len(src)), nil
 		}
 	}

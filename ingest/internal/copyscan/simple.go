@@ -35,7 +35,8 @@ func (p *parser) simpleRow(dst row.Row, src []byte) (row.Row, int) {
 		case src[i] == '\\' || src[i-1] == '\r':
 			return dst, 0
 		}
-		if r = append(r, row.End); src[i] == '\n' {
+		r = append(r, row.End)
+		if src[i] == '\n' {
 			return r, i + 1
 		}
 		i, starts = i+1, firstByte

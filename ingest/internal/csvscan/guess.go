@@ -34,7 +34,8 @@ func (p *parser) Guess(src []byte) int {
 		case undecided:
 			return -1
 		case doubtful:
-			if doubts++; fallback < 0 {
+			doubts++
+			if fallback < 0 {
 				fallback = start
 			}
 		}

@@ -48,7 +48,7 @@ func scanAVX2(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int
 func scanAVX512(dst, src *byte, size int, delimiter uint64, ends *rowEnd, room int) (filled int, unchecked uint64)
 
 // scanVector adds rows from pos on to b, and returns where it stopped: near the
-// end of src, or before a row that scanRow must judge.
+// end of src, or before a row that scanRow must check.
 func (p *parser) scanVector(b *feed.Block, src []byte, pos int) int {
 	if p.scan == nil {
 		return p.scanPlain(b, src, pos)
@@ -87,7 +87,8 @@ func (p *parser) regular(out []byte, ends []rowEnd) int {
 	width, start, cells := int32(p.Width), int32(0), int32(0)
 	for i := range ends {
 		end := &ends[i]
-		if cells += width; end[2] != cells || p.suspect[out[start]] && p.mayBeHeader(out[start:end[0]]) {
+		cells += width
+		if end[2] != cells || p.suspect[out[start]] && p.mayBeHeader(out[start:end[0]]) {
 			return i
 		}
 		start = end[0]

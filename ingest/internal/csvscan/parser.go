@@ -53,10 +53,12 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	// it is tried less and less often.
 	pos, pause, wait := 0, 0, 0
 	for {
-		if wait--; wait < 0 {
+		wait--
+		if wait < 0 {
 			rows := b.Len()
 			pos = p.scanVector(b, src, pos)
-			if pause = min(2*pause+1, 64); b.Len() > rows+1 {
+			pause = min(2*pause+1, 64)
+			if b.Len() > rows+1 {
 				pause = 0
 			}
 			wait = pause
@@ -69,7 +71,8 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 			return pos, text.Shift(err, pos)
 		}
 		p.unchecked = p.unchecked || !row.Valid(src[pos:pos+n])
-		if pos += n; len(b.Marks) < len(b.Offsets) {
+		pos += n
+		if len(b.Marks) < len(b.Offsets) {
 			b.Marks = append(b.Marks, int32(pos))
 		} else if b.Len() == 0 {
 			b.Marks[0] = int32(pos)
@@ -89,7 +92,7 @@ func (p *parser) scanRow(b *feed.Block, src []byte, last bool) (n int, stray boo
 	if n == 0 {
 		return 0, stray, err
 	}
-	keep, err := p.Judge(data[start:], src[:n])
+	keep, err := p.Check(data[start:], src[:n])
 	if err != nil {
 		return 0, stray, err
 	}

@@ -28,7 +28,8 @@ func (p *parser) scanPlain(b *feed.Block, src []byte, pos int) int {
 				break
 			}
 			if hasCR {
-				if line = bytes.TrimSuffix(line, []byte{'\r'}); bytes.IndexByte(line, '\r') >= 0 {
+				line = bytes.TrimSuffix(line, []byte{'\r'})
+				if bytes.IndexByte(line, '\r') >= 0 {
 					return pos
 				}
 			}

@@ -27,7 +27,7 @@ func ParseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 	return r, n, err
 }
 
-// parseRow is the portable kernel, and the judge of any row that the vector
+// parseRow is the portable kernel, and has the last word on any row that the vector
 // kernel will not take. It stops after the CR of a CRLF. stray reports a quote
 // inside an unquoted cell.
 func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, stray bool, err error) {
@@ -53,13 +53,15 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 
 		open, before := i, len(r)
 		for {
-			if r, i = copyQuoted(r, src, i+1); i == len(src) {
+			r, i = copyQuoted(r, src, i+1)
+			if i == len(src) {
 				if last {
 					err = &text.SyntaxError{Offset: open, Err: errUnclosed}
 				}
 				return dst, 0, stray, err
 			}
-			if i++; i == len(src) || src[i] != '"' {
+			i++
+			if i == len(src) || src[i] != '"' {
 				break
 			}
 			r = append(r, '"')

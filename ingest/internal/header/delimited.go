@@ -88,7 +88,8 @@ func (s Search) read(head []byte, all bool, delimiter byte) Reading {
 		if n == 0 || pos+n == len(head) && !all {
 			break
 		}
-		if scratch = cells; !Blank(cells) {
+		scratch = cells
+		if !Blank(cells) {
 			r.Records = append(r.Records, Record{Row: bytes.Clone(cells), Line: line, Start: pos, End: pos + n})
 		}
 		line += text.Lines(head[pos : pos+n])

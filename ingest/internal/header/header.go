@@ -38,7 +38,8 @@ func texts(r row.Row) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		var cell []byte
 		for i := 0; len(r) > 0; i++ {
-			if cell, r = r.Cut(); !yield(i, bytes.TrimSpace(cell)) {
+			cell, r = r.Cut()
+			if !yield(i, bytes.TrimSpace(cell)) {
 				return
 			}
 		}
@@ -116,7 +117,8 @@ func Columns(header row.Row, below []Record) (list []string, positions []int, er
 	}
 	for i, name := range cells(header) {
 		if names.Fold(name) == "" {
-			if name = strconv.Itoa(i + 1); !used[i] {
+			name = strconv.Itoa(i + 1)
+			if !used[i] {
 				continue
 			}
 		}

@@ -109,7 +109,8 @@ func (f *file) next() (arrow.RecordBatch, error) {
 		return nil, nil
 	}
 	batch, err := f.RecordBatch(f.done)
-	if f.done++; err != nil {
+	f.done++
+	if err != nil {
 		return nil, damaged(err)
 	}
 	return batch, nil

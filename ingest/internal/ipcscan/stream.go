@@ -35,12 +35,14 @@ func openStream(r io.Reader, mem limited) (_ *stream, err error) {
 func (s *stream) Message() (*ipc.Message, error) {
 	s.Release()
 	meta, size, err := readMetadata(s.in)
-	if s.failed = err; meta == nil {
+	s.failed = err
+	if meta == nil {
 		return nil, io.EOF
 	}
 	body := memory.NewBufferWithAllocator(s.mem.Allocate(int(size)), s.mem)
 	defer body.Release()
-	if s.failed = readFull(s.in, body.Bytes()); s.failed != nil {
+	s.failed = readFull(s.in, body.Bytes())
+	if s.failed != nil {
 		return nil, io.EOF
 	}
 	s.message = ipc.NewMessage(memory.NewBufferBytes(meta), body)

@@ -128,7 +128,8 @@ func readMetadata(r io.Reader) (meta []byte, body int64, err error) {
 	if err != nil || flatbuffers.GetUint32(word) == 0 {
 		return nil, 0, err
 	}
-	if meta, err = readPart(r, int64(flatbuffers.GetUint32(word))); err != nil {
+	meta, err = readPart(r, int64(flatbuffers.GetUint32(word)))
+	if err != nil {
 		return nil, 0, err
 	}
 	return meta, checkMessage(meta), nil

@@ -36,7 +36,8 @@ func (l *lead) set(text []byte, c *column) {
 	for i := range l.words {
 		l.words[i], l.mask[i] = binary.LittleEndian.Uint64(padded[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
 	}
-	if l.column = c; l.text != string(text) {
+	l.column = c
+	if l.text != string(text) {
 		l.text = string(text)
 	}
 }
@@ -73,17 +74,22 @@ func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, orde
 	r = slices.Grow(dst, limit+2*reach) // no cell is longer than its member
 	for l, i := &s.first, 0; ; {
 		var size int
-		if l, i, size = s.predicted(l, r[:cap(r)], len(r), src, i, limit); i >= limit {
+		l, i, size = s.predicted(l, r[:cap(r)], len(r), src, i, limit)
+		if i >= limit {
 			return r, 0, 0, errUnclosed
 		}
 		r = r[:size]
 		c := l.column
 		if i > 0 && src[i] == '}' {
 			return r, i + 1, s.ordered, nil
-		} else if c != nil && i+len(l.text) <= len(src) && string(src[i:i+len(l.text)]) == l.text {
+		}
+		if c != nil && i+len(l.text) <= len(src) && string(src[i:i+len(l.text)]) == l.text {
 			i += len(l.text)
-		} else if c, i, err = s.learn(l, src[:limit], i); c == nil {
-			return r, i, s.ordered, err
+		} else {
+			c, i, err = s.learn(l, src[:limit], i)
+			if c == nil {
+				return r, i, s.ordered, err
+			}
 		}
 		if c.stamp == s.stamp {
 			return r, 0, 0, fmt.Errorf("the key %q is repeated", c.name)
@@ -91,13 +97,15 @@ func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, orde
 		s.begin(c, len(r))
 
 		var kind Kinds
-		if r, i, kind, err = s.value(r, src, i); i >= limit {
+		r, i, kind, err = s.value(r, src, i)
+		if i >= limit {
 			return r, 0, 0, errUnclosed
 		} else if err != nil {
 			return r, 0, 0, fmt.Errorf("key %q: %w", c.name, err)
 		}
 		if kind&^c.kinds != 0 {
-			if c.kinds |= kind; s.noted != nil {
+			c.kinds |= kind
+			if s.noted != nil {
 				s.noted(c, l.after)
 			}
 		}
@@ -120,7 +128,8 @@ func (s *scanner) begin(c *column, at int) {
 func (s *scanner) learn(l *lead, line []byte, start int) (c *column, i int, err error) {
 	i = start
 	next := func() byte {
-		if i = skipSpace(line, i); i == len(line) {
+		i = skipSpace(line, i)
+		if i == len(line) {
 			err = errUnclosed
 			return 0
 		}
@@ -142,10 +151,12 @@ func (s *scanner) learn(l *lead, line []byte, start int) (c *column, i int, err 
 	} else if quote != '"' {
 		return nil, 0, orSyntax(err)
 	}
-	if s.key, i, err = appendString(s.key[:0], line, i); err != nil || next() != ':' {
+	s.key, i, err = appendString(s.key[:0], line, i)
+	if err != nil || next() != ':' {
 		return nil, 0, orSyntax(err)
 	}
-	if c, err = s.lookup(s.key); err != nil {
+	c, err = s.lookup(s.key)
+	if err != nil {
 		return nil, 0, err
 	}
 	i = skipSpace(line, i)
@@ -174,11 +185,13 @@ func objects(src []byte, last bool, each func(at, limit int) (int, error)) (int,
 		src = src[:cut(src)]
 	}
 	for pos, end := 0, 0; ; {
-		if pos = skipSpace(src, pos); pos == len(src) {
+		pos = skipSpace(src, pos)
+		if pos == len(src) {
 			return pos, nil
 		}
 		if pos >= end {
-			if end = pos + bytes.IndexByte(src[pos:], '\n'); end < pos {
+			end = pos + bytes.IndexByte(src[pos:], '\n')
+			if end < pos {
 				end = len(src)
 			}
 		}

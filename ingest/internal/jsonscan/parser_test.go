@@ -26,7 +26,8 @@ func reference(t testing.TB, dump string, keys []string) (rows []string) {
 		}
 		object := map[string]string{}
 		for k, v := range raw {
-			if object[restore.Replace(k)] = restore.Replace(string(v)); !slices.Contains(keys, restore.Replace(k)) {
+			object[restore.Replace(k)] = restore.Replace(string(v))
+			if !slices.Contains(keys, restore.Replace(k)) {
 				t.Fatalf("the key %q of %q was dropped", k, dump)
 			}
 		}
@@ -77,7 +78,8 @@ func survey(t testing.TB, dump string, blockSize int) (names []string, err error
 	in := text.Input{Name: "dump", NewParser: jsonscan.NewSurveyor, BlockSize: blockSize}
 	src := text.Stream(in, strings.NewReader(dump))
 	if blockSize%2 == 1 {
-		if src, err = text.File(in, scantest.File(t, dump), 0); err != nil {
+		src, err = text.File(in, scantest.File(t, dump), 0)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -34,7 +34,8 @@ func (s *scanner) predicted(l *lead, out []byte, n int, src []byte, i, limit int
 			a, b := word(v[1:]), word(v[9:])
 			binary.LittleEndian.PutUint64(to[:], a)
 			binary.LittleEndian.PutUint64(to[8:], b)
-			if size = firstOf(stringStops(a), stringStops(b)); size == 16 {
+			size = firstOf(stringStops(a), stringStops(b))
+			if size == 16 {
 				a, b = word(v[17:]), word(v[24:])>>8
 				binary.LittleEndian.PutUint64(to[16:], a)
 				binary.LittleEndian.PutUint64(to[24:], b)
@@ -43,7 +44,8 @@ func (s *scanner) predicted(l *lead, out []byte, n int, src []byte, i, limit int
 			if size > reach-2 || v[size+1] != '"' {
 				return l, i, n
 			}
-			if kind, length = String, length+size+2; size == 0 {
+			kind, length = String, length+size+2
+			if size == 0 {
 				to[0], size = row.Empty, 1
 			}
 		case first-'0' < 10 || first == '-':
@@ -53,7 +55,8 @@ func (s *scanner) predicted(l *lead, out []byte, n int, src []byte, i, limit int
 				sign = 1
 			}
 			whole := firstOf(nonDigits(word(v[sign:])), nonDigits(word(v[sign+8:])))
-			if size = sign + whole; v[size] == '.' {
+			size = sign + whole
+			if v[size] == '.' {
 				size += 1 + bits.TrailingZeros64(nonDigits(word(v[size+1:])))/8
 			}
 			if whole == 0 || size > 16 || v[size] != ',' && v[size] != '}' || v[size-1] == '.' || v[sign] == '0' && whole > 1 {

@@ -94,7 +94,8 @@ func Survey(ctx context.Context, src feed.Source, workers int) ([]Key, error) {
 	for i, s := range seen {
 		keys[i] = s.Key
 	}
-	if keys = Union(keys); len(keys) > MaxKeys {
+	keys = Union(keys)
+	if len(keys) > MaxKeys {
 		return nil, errTooManyKeys
 	}
 	return keys, nil

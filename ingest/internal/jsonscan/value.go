@@ -4,10 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
-	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/keydiff/keydiff/internal/jsontext"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -24,11 +23,7 @@ const (
 	Nested
 )
 
-var (
-	errValue     = errors.New("the value is not valid JSON")
-	errEscape    = errors.New("a backslash starts no valid escape")
-	errSurrogate = errors.New(`a \u escape is half of a surrogate pair, which is not text`)
-)
+var errValue = errors.New("the value is not valid JSON")
 
 // value appends the cell for the value at src[i], and returns the value's end.
 func (s *scanner) value(r row.Row, src []byte, i int) (_ row.Row, end int, kind Kinds, err error) {
@@ -38,22 +33,26 @@ func (s *scanner) value(r row.Row, src []byte, i int) (_ row.Row, end int, kind 
 	switch c := src[i]; {
 	case c == '"':
 		before := len(r)
-		if r, end, err = appendString(r, src, i+1); len(r) == before {
+		r, end, err = appendString(r, src, i+1)
+		if len(r) == before {
 			r = append(r, row.Empty)
 		}
 		return r, end, String, err
 	case c == 'n' && i+4 <= len(src) && string(src[i:i+4]) == "null":
 		return r, i + 4, Null, nil
 	case c == '{' || c == '[':
-		if end = nestedEnd(src, i); s.nested != nil && end < len(src) {
+		end = nestedEnd(src, i)
+		if s.nested != nil && end < len(src) {
 			r, err = s.nested(r, src[i:end])
 		}
 		return r, end, Nested, err
 	case c == ' ' || c == '\t':
 		return s.value(r, src, skipSpace(src, i))
 	}
-	if end, kind = numberEnd(src, i), Number; end == i {
-		if end, kind = wordEnd(src, i); end == i {
+	end, kind = numberEnd(src, i), Number
+	if end == i {
+		end, kind = wordEnd(src, i)
+		if end == i {
 			return r, i, 0, errValue
 		}
 	}
@@ -71,15 +70,18 @@ func numberEnd(src []byte, start int) int {
 		return start
 	}
 	if end < len(src) && src[end] == '.' {
-		if i, end = end+1, digitsEnd(src, end+1); end == i {
+		i, end = end+1, digitsEnd(src, end+1)
+		if end == i {
 			return start
 		}
 	}
 	if end < len(src) && src[end]|0x20 == 'e' {
-		if i = end + 1; i < len(src) && (src[i] == '+' || src[i] == '-') {
+		i = end + 1
+		if i < len(src) && (src[i] == '+' || src[i] == '-') {
 			i++
 		}
-		if end = digitsEnd(src, i); end == i {
+		end = digitsEnd(src, i)
+		if end == i {
 			return start
 		}
 	}
@@ -117,7 +119,8 @@ func nestedEnd(src []byte, i int) int {
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -145,41 +148,11 @@ func appendString(dst, src []byte, i int) ([]byte, int, error) {
 		case src[i] != '\\':
 			dst, i = append(dst, src[i]), i+1
 		default:
-			c, n, err := unescape(src[i:])
+			c, n, err := jsontext.Unescape(src[i:])
 			if err != nil {
 				return dst, i, err
 			}
 			dst, i = utf8.AppendRune(dst, c), i+n
 		}
 	}
-}
-
-// unescape reads the escape that starts src, and returns its length.
-func unescape(src []byte) (rune, int, error) {
-	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
-	for i := range len(letters) {
-		if len(src) > 1 && src[1] == letters[i] {
-			return rune(meanings[i]), 2, nil
-		}
-	}
-	c, ok := codeUnit(src)
-	switch {
-	case !ok:
-		return 0, 0, errEscape
-	case !utf16.IsSurrogate(c):
-		return c, 6, nil
-	}
-	low, _ := codeUnit(src[6:])
-	if c = utf16.DecodeRune(c, low); c == utf8.RuneError {
-		return 0, 0, errSurrogate
-	}
-	return c, 12, nil
-}
-
-func codeUnit(src []byte) (rune, bool) {
-	if len(src) < 6 || string(src[:2]) != `\u` {
-		return 0, false
-	}
-	c, err := strconv.ParseUint(string(src[2:6]), 16, 16)
-	return rune(c), err == nil
 }

@@ -35,7 +35,8 @@ func BenchmarkFile(b *testing.B) {
 		var spans []feed.Span
 		for _, p := range src.(*source).pieces {
 			for r := p.from; r < p.to; r += 50 {
-				if spans = append(spans, feed.Span{Start: p.first + int64(r), End: p.first + int64(r) + 1}); len(spans) == 15 || r+50 >= p.to {
+				spans = append(spans, feed.Span{Start: p.first + int64(r), End: p.first + int64(r) + 1})
+				if len(spans) == 15 || r+50 >= p.to {
 					if err := p.Fetch(spans, &block); err != nil {
 						return err
 					}

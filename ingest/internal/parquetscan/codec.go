@@ -69,7 +69,8 @@ func rawLZ4(dst, src []byte) bool {
 func hadoopLZ4(dst, src []byte) bool {
 	for len(src) >= 8 {
 		plain, packed := uint64(binary.BigEndian.Uint32(src)), uint64(binary.BigEndian.Uint32(src[4:]))
-		if src = src[8:]; plain > uint64(len(dst)) || packed > uint64(len(src)) || !rawLZ4(dst[:plain], src[:packed]) {
+		src = src[8:]
+		if plain > uint64(len(dst)) || packed > uint64(len(src)) || !rawLZ4(dst[:plain], src[:packed]) {
 			return false
 		}
 		dst, src = dst[plain:], src[packed:]

@@ -10,7 +10,7 @@ import (
 // cursor reads the rows of one row group at a time, forwards. It holds a page
 // and a dictionary for each leaf.
 type cursor struct {
-	columnar.Weaver
+	columnar.Interleaver
 	leaves  []*leaf
 	nests   []*nest
 	fillers []columnar.Filler
@@ -22,7 +22,7 @@ type cursor struct {
 }
 
 func newCursor(s *source) *cursor {
-	c := &cursor{Weaver: columnar.Weaver{Name: s.name, Schema: s.schema}}
+	c := &cursor{Interleaver: columnar.Interleaver{Name: s.name, Schema: s.schema}}
 	shared := &loader{file: s.file}
 	var add func(*node)
 	add = func(n *node) {
@@ -34,7 +34,8 @@ func newCursor(s *source) *cursor {
 		}
 	}
 	for _, column := range s.columns {
-		if add(column); column.children == nil {
+		add(column)
+		if column.children == nil {
 			c.fillers = append(c.fillers, c.leaves[column.first].fill)
 			continue
 		}
@@ -87,7 +88,8 @@ func (l *leaf) fillSparse(c *columnar.Cells, rows []int) error {
 		l.wanted = l.wanted[:0]
 		entry, taken := l.entry, l.taken
 		for _, r := range rows {
-			if entry, taken = r-from, taken+bytes.Count(defs[entry:r-from], one); defs[entry] == 1 {
+			entry, taken = r-from, taken+bytes.Count(defs[entry:r-from], one)
+			if defs[entry] == 1 {
 				l.wanted = append(l.wanted, taken)
 			}
 		}
@@ -118,7 +120,8 @@ func (l *leaf) fillSparse(c *columnar.Cells, rows []int) error {
 // holder returns the index in rows of the nth that has a value.
 func (l *leaf) holder(rows []int, nth int) int {
 	for i, r := range rows {
-		if nth -= int(l.defs[r-l.from]); nth < 0 {
+		nth -= int(l.defs[r-l.from])
+		if nth < 0 {
 			return i
 		}
 	}

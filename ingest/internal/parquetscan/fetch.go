@@ -9,27 +9,29 @@ import (
 
 // Fetch is quick if each call asks for rows after those of the last.
 func (p *piece) Fetch(spans []feed.Span, b *feed.Block) error {
-	if b.Reset(); len(spans) == 0 {
+	b.Reset()
+	if len(spans) == 0 {
 		return nil
 	}
-	return p.with(int(spans[0].Start-p.first), int(spans[len(spans)-1].End-p.first), func(c *cursor, rows columnar.Piece) error {
+	return p.with(int(spans[0].Start-p.first), int(spans[len(spans)-1].End-p.first), func(c *cursor, rows columnar.Group) error {
 		c.wanted = columnar.Rows(c.wanted, spans, p.first)
 		return c.Gather(b, rows, c.wanted)
 	})
 }
 
 // with lends read a cursor for rows from to to of the piece's row group.
-func (p *piece) with(from, to int, read func(*cursor, columnar.Piece) error) error {
+func (p *piece) with(from, to int, read func(*cursor, columnar.Group) error) error {
 	s := p.src
 	c := s.take(p, from)
 	if c.group != p.group || c.row > from {
 		c.open(p.group)
 	}
 	c.piece, c.row = p, to
-	err := read(c, columnar.Piece{Columns: c.fillers, First: p.first, Origin: p})
+	err := read(c, columnar.Group{Columns: c.fillers, First: p.first, Origin: p})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.busy--; err == nil {
+	s.busy--
+	if err == nil {
 		s.idle = append(s.idle, c)
 	}
 	return err

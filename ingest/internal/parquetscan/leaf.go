@@ -49,7 +49,8 @@ func (l *leaf) seek(entry int) error {
 				return err
 			}
 		case format.DataPage, format.DataPageV2:
-			if l.from, l.upto = l.upto, l.upto+l.count(); l.upto < l.from || int64(l.upto) > l.entries {
+			l.from, l.upto = l.upto, l.upto+l.count()
+			if l.upto < l.from || int64(l.upto) > l.entries {
 				return damaged("a column has more values than its row group")
 			}
 		}

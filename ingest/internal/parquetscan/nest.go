@@ -62,7 +62,8 @@ func (n *nest) append(dst []byte, at *node) ([]byte, error) {
 	case shape == arrow.STRUCT:
 		dst, mark := append(dst, '{'), n.objects.Begin()
 		for _, child := range at.children {
-			if dst, err = n.append(columnar.AppendName(dst, &n.objects, []byte(child.field.Name)), child); err != nil {
+			dst, err = n.append(columnar.AppendName(dst, &n.objects, []byte(child.field.Name)), child)
+			if err != nil {
 				return nil, err
 			}
 			dst = append(dst, ',')
@@ -79,23 +80,27 @@ func (n *nest) append(dst []byte, at *node) ([]byte, error) {
 // items takes a list or a map that is not empty.
 func (n *nest) items(dst []byte, at *node) (_ []byte, err error) {
 	isMap, mark := len(at.children) == 2, n.objects.Begin()
-	if dst = append(dst, '['); isMap {
+	dst = append(dst, '[')
+	if isMap {
 		dst[len(dst)-1] = '{'
 	}
 	for rep := at.rep; rep == at.rep; {
 		if isMap {
 			start := len(dst)
-			if dst, err = n.append(dst, at.children[0]); err != nil {
+			dst, err = n.append(dst, at.children[0])
+			if err != nil {
 				return nil, err
 			}
 			n.key = append(n.key[:0], value.Unembed(dst[start:], value.Text)...)
 			dst = columnar.AppendName(dst[:start], &n.objects, n.key)
 		}
-		if dst, err = n.append(dst, at.children[len(at.children)-1]); err != nil {
+		dst, err = n.append(dst, at.children[len(at.children)-1])
+		if err != nil {
 			return nil, err
 		}
 		dst = append(dst, ',')
-		if _, rep, err = n.leaves[at.first].peek(); err != nil {
+		_, rep, err = n.leaves[at.first].peek()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +133,8 @@ func (l *leaf) peek() (def, rep uint8, err error) {
 			return 0, 0, err
 		}
 	}
-	if def = l.def; len(l.defs) > 0 {
+	def = l.def
+	if len(l.defs) > 0 {
 		def = l.defs[l.entry]
 	}
 	if l.rep > 0 {

@@ -61,14 +61,16 @@ func (p *pages) next() (err error) {
 		return damaged("a column has fewer values than its row group")
 	}
 	for size := int64(256); ; size *= 16 {
-		if p.packed, err = p.readAt(p.packed, int(min(size, p.to-p.at)), p.at); err != nil {
+		p.packed, err = p.readAt(p.packed, int(min(size, p.to-p.at)), p.at)
+		if err != nil {
 			return err
 		}
 		p.header = format.PageHeader{}
 		n, err := unmarshal(p.packed, &p.header)
 		if h := &p.header; err == nil && h.CompressedPageSize >= 0 && h.UncompressedPageSize >= 0 {
 			p.body = p.at + int64(n)
-			if p.at = p.body + int64(h.CompressedPageSize); p.at <= p.to {
+			p.at = p.body + int64(h.CompressedPageSize)
+			if p.at <= p.to {
 				return nil
 			}
 			break
@@ -100,7 +102,8 @@ func (p *pages) load() (page []byte, err error) {
 	if compressed {
 		into = &p.packed
 	}
-	if *into, err = p.readAt(*into, int(h.CompressedPageSize), p.body); err != nil {
+	*into, err = p.readAt(*into, int(h.CompressedPageSize), p.body)
+	if err != nil {
 		return nil, err
 	}
 	if h.CRC != 0 && crc32.ChecksumIEEE(*into) != uint32(h.CRC) {

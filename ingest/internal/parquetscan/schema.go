@@ -53,7 +53,8 @@ type levels struct {
 
 func readSchema(meta *fileMeta) (columns, leaves []*node, err error) {
 	t := tree{left: meta.Schema}
-	if columns, err = t.children(t.take(), levels{}); err != nil {
+	columns, err = t.children(t.take(), levels{})
+	if err != nil {
 		return nil, nil, err
 	}
 	if len(columns) == 0 {
@@ -121,7 +122,8 @@ func (t *tree) group(e *format.SchemaElement, at levels, shape arrow.DataType, c
 // element reads an element whose repetition is counted in at, by the rules
 // that the format gives for the lists and maps of older writers.
 func (t *tree) element(e *format.SchemaElement, at levels) (*node, error) {
-	if at.depth++; at.depth > value.MaxDepth+1 || at.def > 253 {
+	at.depth++
+	if at.depth > value.MaxDepth+1 || at.def > 253 {
 		return nil, fmt.Errorf("column %q: %w", e.Name, value.ErrTooDeep)
 	}
 	if !row.Valid([]byte(e.Name)) {

@@ -40,7 +40,8 @@ func TestUnsnapAgreesWithTheLibrary(t *testing.T) {
 		for size := 1 << rng.IntN(18); len(plain) < size; {
 			back, literal := 1+rng.IntN(min(len(plain), 1<<rng.IntN(18))), rng.IntN(2) == 0
 			for range 1 + rng.IntN(1<<rng.IntN(10)) {
-				if plain = append(plain, plain[len(plain)-back]); literal {
+				plain = append(plain, plain[len(plain)-back])
+				if literal {
 					plain[len(plain)-1] = byte(rng.Uint32())
 				}
 			}

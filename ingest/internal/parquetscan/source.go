@@ -55,7 +55,8 @@ func Open(name string, f *os.File) (feed.Source, error) {
 
 func (s *source) open() (err error) {
 	defer columnar.Recover(&err)
-	if s.info, err = s.file.Stat(); err != nil {
+	s.info, err = s.file.Stat()
+	if err != nil {
 		return err
 	}
 	meta, err := readFooter(s.file, s.info.Size())
@@ -63,7 +64,8 @@ func (s *source) open() (err error) {
 		return err
 	}
 	var leaves []*node
-	if s.columns, leaves, err = readSchema(meta); err != nil {
+	s.columns, leaves, err = readSchema(meta)
+	if err != nil {
 		return err
 	}
 	s.schema = arrow.NewSchema(fieldsOf(s.columns), nil)
@@ -121,5 +123,5 @@ func (w *worker) Claim(ctx context.Context) error {
 
 func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
 	p := w.piece
-	return p.with(p.from, p.to, func(c *cursor, rows columnar.Piece) error { return c.Emit(rows, p.from, p.to, emit) })
+	return p.with(p.from, p.to, func(c *cursor, rows columnar.Group) error { return c.Emit(rows, p.from, p.to, emit) })
 }

@@ -29,7 +29,8 @@ func (n *node) describe(e *format.SchemaElement) error {
 	case format.ByteArray:
 		plain = arrow.BinaryTypes.Binary
 	case format.FixedLenByteArray:
-		if n.size = int(e.TypeLength.V); n.size > 0 {
+		n.size = int(e.TypeLength.V)
+		if n.size > 0 {
 			plain = &arrow.FixedSizeBinaryType{ByteWidth: n.size}
 		}
 	}

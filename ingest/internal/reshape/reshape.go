@@ -4,12 +4,12 @@ package reshape
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
@@ -86,7 +86,7 @@ func (s *source) apply(dst, src *feed.Block, ends []int32) ([]int32, error) {
 				if src.Place != nil {
 					place = src.Place(i)
 				}
-				return ends, &feed.InputError{Place: place, Err: fmt.Errorf("column %d has a value but no name in the header; give it a name", c+1)}
+				return ends, &feed.InputError{Place: place, Err: text.Nameless(c + 1)}
 			}
 		}
 		for _, r := range s.runs {
@@ -124,7 +124,8 @@ func (w *worker) Read(ctx context.Context, emit func(*feed.Block) error) error {
 			o, _ := w.source.origins.LoadOrStore(b.Origin, &origin{b.Origin, w.source})
 			w.block.Origin = o.(feed.Origin)
 		}
-		if w.ends, err = w.source.apply(&w.block, b, w.ends); err != nil {
+		w.ends, err = w.source.apply(&w.block, b, w.ends)
+		if err != nil {
 			return err
 		}
 		return emit(&w.block)

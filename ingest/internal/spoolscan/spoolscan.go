@@ -65,7 +65,8 @@ type Parser struct {
 // New returns a Parser.
 func New(c Config) *Parser {
 	p := &Parser{Config: c}
-	if p.Rule = bytes.TrimRight(c.Rule, " \r\n"); len(p.Rule) > 0 {
+	p.Rule = bytes.TrimRight(c.Rule, " \r\n")
+	if len(p.Rule) > 0 {
 		for run := range bytes.SplitSeq(p.Rule, []byte{c.Delimiter}) {
 			p.widths = append(p.widths, len(run))
 		}
@@ -80,12 +81,13 @@ func (p *Parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		data, n, err := p.ParseRow(b.Data, src[pos:], last)
 		keep := false
 		if r := data[len(b.Data):]; len(r) > 0 && !bytes.Equal(r, p.Header) {
-			keep, err = p.Judge(r, src[pos:pos+n])
+			keep, err = p.Check(r, src[pos:pos+n])
 		}
 		if n == 0 || err != nil {
 			return pos, text.Shift(err, pos)
 		}
-		if pos += n; keep {
+		pos += n
+		if keep {
 			b.Data, b.Marks = data, append(b.Marks, int32(pos))
 			b.EndRow()
 		}
@@ -119,7 +121,8 @@ func (p *Parser) ParseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 		}
 	}
 	for _, cell := range p.cells {
-		if cell = bytes.Trim(cell, " \t"); p.SQLCmd && string(cell) == "NULL" || !p.SQLCmd && len(cell) == 0 {
+		cell = bytes.Trim(cell, " \t")
+		if p.SQLCmd && string(cell) == "NULL" || !p.SQLCmd && len(cell) == 0 {
 			dst = row.AppendNull(dst)
 		} else {
 			dst = row.Append(dst, cell)
@@ -164,7 +167,10 @@ func (p *Parser) expandTabs(line []byte) []byte {
 		if c == '\t' {
 			p.plain = append(p.plain, "        "[column%8:]...)
 			column = 0
-		} else if p.plain = append(p.plain, c); utf8.RuneStart(c) {
+			continue
+		}
+		p.plain = append(p.plain, c)
+		if utf8.RuneStart(c) {
 			column++
 		}
 	}

@@ -82,7 +82,8 @@ func (f *file) Fetch(spans []feed.Span, b *feed.Block) error {
 	}
 	defer f.fetchers.Put(t)
 	var err error
-	if t.text, err = feed.ReadSpans(t.text[:0], f.f, spans); err == nil {
+	t.text, err = feed.ReadSpans(t.text[:0], f.f, spans)
+	if err == nil {
 		_, err = parse(t.parser, b, t.text, true)
 	}
 	if _, syntax := errors.AsType[*SyntaxError](err); syntax || errors.Is(err, io.EOF) {

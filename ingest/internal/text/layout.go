@@ -21,14 +21,19 @@ type Layout struct {
 // ErrSecondHeader is a row that equals the header.
 var ErrSecondHeader = errors.New("the header comes again; if files were joined, pass their folder or a glob instead")
 
+// Nameless is the fault of a value under no header. Columns count from 1.
+func Nameless(column int) error {
+	return fmt.Errorf("column %d has a value but no name in the header; give it a name", column)
+}
+
 // IsHeader is false for a single column, where a value may well equal its name.
 func (l *Layout) IsHeader(r row.Row) bool {
 	return l.Width > 1 && l.Header != nil && bytes.Equal(r, l.Header)
 }
 
-// Judge decides on the row r that was parsed from line. A blank line is neither
+// Check decides on the row r that was parsed from line. A blank line is neither
 // kept nor a fault.
-func (l *Layout) Judge(r row.Row, line []byte) (keep bool, err error) {
+func (l *Layout) Check(r row.Row, line []byte) (keep bool, err error) {
 	switch {
 	case l.IsHeader(r):
 		return false, &SyntaxError{Err: ErrSecondHeader}

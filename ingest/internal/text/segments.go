@@ -68,7 +68,8 @@ func (w *segmentWorker) guess(at int64) (int64, error) {
 	most := min(w.segmentSize(), w.info.Size()-at)
 	for window := min(4<<10, most); ; window = min(8*window, most) {
 		var err error
-		if w.text, err = w.appendAt(w.text[:0], at-1, int(window)); err != nil {
+		w.text, err = w.appendAt(w.text[:0], at-1, int(window))
+		if err != nil {
 			return 0, err
 		}
 		if found := w.parser.Guess(w.text); found > 0 {
@@ -104,7 +105,8 @@ func (w *segmentWorker) Read(ctx context.Context, emit func(*feed.Block) error) 
 	for w.text = w.text[:0]; pos < end && ctx.Err() == nil; {
 		kept := len(w.text)
 		size := int(min(int64(w.in.readSize(kept)), end-pos))
-		if w.text, err = w.appendAt(w.text, pos+int64(kept), size-kept); err != nil {
+		w.text, err = w.appendAt(w.text, pos+int64(kept), size-kept)
+		if err != nil {
 			return err
 		}
 		reached := pos + int64(size)

@@ -130,7 +130,7 @@ func parse(p Parser, b *feed.Block, src []byte, last bool) (int, error) {
 		}
 	}
 	switch {
-	case !valid(checked):
+	case !row.Valid(checked):
 		return 0, &SyntaxError{Offset: validPrefix(checked), Err: ErrEncoding}
 	case err == nil && n == 0 && len(src) > row.MaxSize+1:
 		return 0, &SyntaxError{Err: ErrTooLong}

@@ -131,9 +131,11 @@ func (b *Book) readStrings(part string) error {
 	}
 	defer r.Close()
 	for t := newTags(r); !t.ends("sst") && err == nil; {
-		if err = t.next(); err == nil && t.opens("si") {
+		err = t.next()
+		if err == nil && t.opens("si") {
 			b.strings, err = t.richText(b.strings, "si")
-			if b.ends = append(b.ends, int32(len(b.strings))); 4*len(b.ends) > maxStrings {
+			b.ends = append(b.ends, int32(len(b.strings)))
+			if 4*len(b.ends) > maxStrings {
 				return errStrings
 			}
 		}

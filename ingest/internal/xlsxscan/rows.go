@@ -66,7 +66,8 @@ func (r *Rows) Next(dst row.Row) (_ row.Row, width int, err error) {
 			continue
 		}
 		var cell []byte
-		if cell, column, err = r.readCell(column + 1); err != nil {
+		cell, column, err = r.readCell(column + 1)
+		if err != nil {
 			return dst, 0, err
 		}
 		switch {
@@ -111,7 +112,8 @@ func (r *Rows) readCell(column int) (_ []byte, _ int, err error) {
 	r.cell = append(r.cell[:0], 0)[:0] // never nil
 	var filled, formula bool
 	for !t.ends("c") && err == nil {
-		switch err = t.next(); {
+		err = t.next()
+		switch {
 		case t.opens("f"):
 			formula = true
 		case t.opens("is"):

@@ -78,7 +78,8 @@ func (w *worker) Claim(context.Context) error {
 	w.numbers = w.numbers[:0]
 	for len(w.block.Data) < blockSize && !w.ended {
 		err := w.addRow()
-		if w.ended = err != nil; errors.Is(err, io.ErrUnexpectedEOF) {
+		w.ended = err != nil
+		if errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errXML
 		}
 		if w.ended && err != io.EOF { //nolint:errorlint // a wrapped EOF is a fault
@@ -95,7 +96,7 @@ func (w *worker) addRow() error {
 	case err != nil, width == 0, w.rows.Number < w.FirstRow:
 		return err
 	case width > want:
-		return fmt.Errorf("column %d has a value but no name in the header; give it a name", width)
+		return text.Nameless(width)
 	}
 	for ; width < want; width++ {
 		data = row.AppendNull(data)

@@ -31,19 +31,22 @@ func newTags(r io.Reader) *tags { return &tags{r: bufio.NewReaderSize(r, 64<<10)
 
 // next moves to the next tag. The input must not end first.
 func (t *tags) next() error {
-	piece, err := t.r.ReadSlice('>')
-	open := bytes.IndexByte(piece, '<')
-	if err != nil || open < 0 || piece[open+1] == '!' {
-		if piece, open, err = t.gather(piece, err); err != nil {
+	chunk, err := t.r.ReadSlice('>')
+	open := bytes.IndexByte(chunk, '<')
+	if err != nil || open < 0 || chunk[open+1] == '!' {
+		chunk, open, err = t.gather(chunk, err)
+		if err != nil {
 			return err
 		}
 	}
-	tag := piece[open+1 : len(piece)-1]
-	t.before = piece[:open]
-	if t.closing = len(tag) > 0 && tag[0] == '/'; t.closing {
+	tag := chunk[open+1 : len(chunk)-1]
+	t.before = chunk[:open]
+	t.closing = len(tag) > 0 && tag[0] == '/'
+	if t.closing {
 		tag = tag[1:]
 	}
-	if t.empty = len(tag) > 0 && tag[len(tag)-1] == '/'; t.empty {
+	t.empty = len(tag) > 0 && tag[len(tag)-1] == '/'
+	if t.empty {
 		tag = tag[:len(tag)-1]
 	}
 	start, end := 0, 0
@@ -58,13 +61,14 @@ func (t *tags) next() error {
 
 // gather reads on to the end of a tag, past long text, comments and CDATA, and
 // returns where the tag opens.
-func (t *tags) gather(piece []byte, err error) ([]byte, int, error) {
+func (t *tags) gather(chunk []byte, err error) ([]byte, int, error) {
 	t.long = t.long[:0]
-	for open := -1; ; piece, err = t.r.ReadSlice('>') {
-		if at := bytes.IndexByte(piece, '<'); open < 0 && at >= 0 {
+	for open := -1; ; chunk, err = t.r.ReadSlice('>') {
+		if at := bytes.IndexByte(chunk, '<'); open < 0 && at >= 0 {
 			open = len(t.long) + at
 		}
-		switch t.long = append(t.long, piece...); {
+		t.long = append(t.long, chunk...)
+		switch {
 		case err == io.EOF:
 			return nil, 0, io.ErrUnexpectedEOF
 		case len(t.long) > row.MaxSize:
@@ -124,7 +128,8 @@ func (t *tags) richText(dst []byte, element string) ([]byte, error) {
 		case string(t.name) == "rPh":
 			phonetic = !t.ends("rPh")
 		case t.closing && string(t.name) == "t" && !phonetic:
-			if dst = unescape(dst, t.before); len(dst) > maxStrings {
+			dst = unescape(dst, t.before)
+			if len(dst) > maxStrings {
 				return dst, errStrings
 			}
 		}

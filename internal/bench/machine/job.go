@@ -46,7 +46,7 @@ func (b *bench) timeJob(ctx context.Context, workers int) (phases, error) {
 	if err := errors.Join(os.RemoveAll(state), os.RemoveAll(changes), os.CopyFS(state, os.DirFS(b.path(listName)))); err != nil {
 		return nil, err
 	}
-	if _, err := settle(state, ""); err != nil {
+	if _, err := syncFiles(state, ""); err != nil {
 		return nil, err
 	}
 	debug.FreeOSMemory() // a new process has no memory to reuse
@@ -72,7 +72,8 @@ func (b *bench) timeJob(ctx context.Context, workers int) (phases, error) {
 		got, err = list.Sync(ctx, src, dst)
 		return errors.Join(err, dst.Close())
 	})
-	if end("close"); err != nil {
+	end("close")
+	if err != nil {
 		return nil, err
 	}
 	counts := workload.Counts{Rows: got.Rows, Added: got.Added, Changed: got.Changed, Deleted: got.Deleted, Unchanged: got.Unchanged}
@@ -91,7 +92,8 @@ type phases []phase
 // wall returns the time of the run, and the time until it knew which keys differ.
 func (ps phases) wall() (whole, compared float64) {
 	for _, p := range ps {
-		if whole += p.wall; p.name == engine.PhaseRead || p.name == engine.PhaseCompare {
+		whole += p.wall
+		if p.name == engine.PhaseRead || p.name == engine.PhaseCompare {
 			compared = whole
 		}
 	}

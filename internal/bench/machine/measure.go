@@ -118,7 +118,7 @@ func (b *bench) prepare(ctx context.Context, pair *workload.Pair, keepOld bool) 
 		err = pair.WriteFile(ctx, b.path(newName), workload.New, workload.CSV)
 	}
 	if err == nil {
-		b.bytes, err = settle(b.dir, b.path(newName))
+		b.bytes, err = syncFiles(b.dir, b.path(newName))
 	}
 	return err
 }
@@ -182,9 +182,9 @@ func (b *bench) timeOnce(ctx context.Context, workers int) (map[timing.Stage]flo
 	return seconds, used, cmp.Or(memoryErr, readErr, hashErr, jobErr)
 }
 
-// settle syncs the files under dir, so that writing them back disturbs no
+// syncFiles syncs the files under dir, so that writing them back disturbs no
 // timing, and returns the size of one of them.
-func settle(dir, sized string) (size int64, err error) {
+func syncFiles(dir, sized string) (size int64, err error) {
 	err = filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
 		if err != nil || info.IsDir() {
 			return err

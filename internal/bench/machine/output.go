@@ -67,7 +67,8 @@ func Compare(a, b *timing.Report) [][]string {
 		}
 		change := ""
 		if len(median) == 2 {
-			if change = fmt.Sprintf("%+.0f%%", 100*(median[1]/median[0]-1)); slices.Max(slowest) <= slices.Min(fastest) {
+			change = fmt.Sprintf("%+.0f%%", 100*(median[1]/median[0]-1))
+			if slices.Max(slowest) <= slices.Min(fastest) {
 				change = "~ " + change
 			}
 		}

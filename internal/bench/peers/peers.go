@@ -2,7 +2,6 @@
 package peers
 
 import (
-	"bytes"
 	"context"
 	"embed"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/keydiff/keydiff/internal/bench/timing"
 	"github.com/keydiff/keydiff/internal/bench/workload"
@@ -71,15 +69,13 @@ func (p Peer) Run(ctx context.Context, dir, script string, key []string, args ..
 		return nil, 0, err
 	}
 	cmd := p.Command(ctx, string(text), args...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "KEY="+strings.Join(key, ","))
-	start := time.Now()
-	out, err := cmd.Output()
+	used, err := timing.Execute(cmd)
 	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w: %s", p.Name, err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, 0, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	return out, time.Since(start).Seconds(), nil
+	return used.Stdout, used.Seconds, nil
 }
 
 // Job is the main job, set up in a folder.

@@ -90,7 +90,8 @@ func (c Case) String() string {
 		line += ", peak " + Bytes.Format(float64(c.PeakBytes))
 	}
 	for _, g := range c.Goals() {
-		if line += fmt.Sprintf("; %s %s", g.What, g.Unit.Format(g.Value)); !g.Met() {
+		line += fmt.Sprintf("; %s %s", g.What, g.Unit.Format(g.Value))
+		if !g.Met() {
 			line += " MISSES " + g.Unit.Format(g.Bound)
 		}
 	}

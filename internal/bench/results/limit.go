@@ -28,7 +28,8 @@ func (u Unit) Format(v float64) string {
 	case Share:
 		return fmt.Sprintf("%.1f%%", 100*v)
 	case Bytes:
-		if v /= 1 << 20; v < 10 {
+		v /= 1 << 20
+		if v < 10 {
 			return fmt.Sprintf("%.1f MB", v)
 		}
 		return humanize.Comma(int64(math.Round(v))) + " MB"

@@ -74,7 +74,8 @@ func (s Store) settings() string {
 	for _, t := range titles() {
 		if section := s[t[0]]; section != nil {
 			text := fmt.Sprintf("%s on %s; %s", section.Date, section.Host, strings.Join(section.Peers, " and "))
-			if sections[text] = append(sections[text], t[1]); len(sections[text]) == 1 {
+			sections[text] = append(sections[text], t[1])
+			if len(sections[text]) == 1 {
 				order = append(order, text)
 			}
 		}

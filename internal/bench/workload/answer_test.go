@@ -16,7 +16,8 @@ import (
 func byKey(p *workload.Pair, side workload.Side, keep func(record) bool) (keys map[string][]record, rows int64) {
 	keys = map[string][]record{}
 	for _, r := range readRows(bytes.NewReader(written(p, side, workload.CSV)), ',') {
-		if rows++; keep(r) {
+		rows++
+		if keep(r) {
 			key := r["tenant"] + "/" + r["id"]
 			keys[key] = append(keys[key], r)
 		}

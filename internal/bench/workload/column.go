@@ -95,7 +95,8 @@ func (p *Pair) planColumns() {
 		}
 		rest = append(rest, c)
 	}
-	if p.columns = slices.Concat(key, rest); p.Shape.KeyLast {
+	p.columns = slices.Concat(key, rest)
+	if p.Shape.KeyLast {
 		p.columns = slices.Concat(rest, key)
 	}
 	// An edit must still count when "updated_at" is ignored or rows are filtered

@@ -20,7 +20,8 @@ func (r *Rows) Set(text string) error {
 		number, unit = number[:i], map[byte]float64{'k': 1e3, 'm': 1e6, 'g': 1e9}[number[i]]
 	}
 	n, err := strconv.ParseFloat(number, 64)
-	if n = math.Round(n * unit); err != nil || math.IsNaN(n) || n < 1 || n > MaxRows {
+	n = math.Round(n * unit)
+	if err != nil || math.IsNaN(n) || n < 1 || n > MaxRows {
 		return fmt.Errorf("give a number of rows from 1 to %s, such as 5000, 10k or 6M", humanize.Comma(MaxRows))
 	}
 	*r = Rows(n)

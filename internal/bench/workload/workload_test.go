@@ -127,7 +127,8 @@ func readObjects(t *testing.T, text []byte) (rows []record) {
 		}
 		r := record{}
 		for name, value := range object {
-			if r[name] = ""; value != nil {
+			r[name] = ""
+			if value != nil {
 				r[name] = fmt.Sprint(value)
 			}
 		}

@@ -73,12 +73,12 @@ func (p *Pair) Write(ctx context.Context, w io.Writer, side Side, format Format)
 	return errors.Join(p.write(ctx, packed, p.newEncoder(side, format)), packed.Close())
 }
 
-// write deals pieces out to the workers in turn, and collects them in turn.
+// write deals chunks out to the workers in turn, and collects them in turn.
 func (p *Pair) write(ctx context.Context, w io.Writer, e *encoder) error {
 	if _, err := w.Write(e.header()); err != nil {
 		return err
 	}
-	piece := uint64(p.Shape.RowsLike(4096))
+	chunk := uint64(p.Shape.RowsLike(4096))
 	lanes := make([]chan []byte, runtime.GOMAXPROCS(0))
 	for i := range lanes {
 		lanes[i] = make(chan []byte, 2)
@@ -86,8 +86,8 @@ func (p *Pair) write(ctx context.Context, w io.Writer, e *encoder) error {
 	encode := func(ctx context.Context, lane int) {
 		// One buffer is being filled, two are queued and one is being written.
 		var buffers [4][]byte
-		for n, at := 0, uint64(lane)*piece; at < p.slots; n, at = (n+1)%len(buffers), at+uint64(len(lanes))*piece {
-			buffers[n] = e.rows(buffers[n][:0], at, min(at+piece, p.slots))
+		for n, at := 0, uint64(lane)*chunk; at < p.slots; n, at = (n+1)%len(buffers), at+uint64(len(lanes))*chunk {
+			buffers[n] = e.rows(buffers[n][:0], at, min(at+chunk, p.slots))
 			select {
 			case lanes[lane] <- buffers[n]:
 			case <-ctx.Done():
@@ -100,7 +100,7 @@ func (p *Pair) write(ctx context.Context, w io.Writer, e *encoder) error {
 			encode(ctx, worker)
 			return nil
 		}
-		for n := uint64(0); n*piece < p.slots; n++ {
+		for n := uint64(0); n*chunk < p.slots; n++ {
 			select {
 			case text := <-lanes[n%uint64(len(lanes))]:
 				if _, err := w.Write(text); err != nil {
@@ -173,7 +173,8 @@ func (e *encoder) line(dst []byte, r *record) []byte {
 		if e.Shape.Quoted {
 			dst = append(dst, '"')
 		}
-		switch dst, null = e.cell(dst, r, i); {
+		dst, null = e.cell(dst, r, i)
+		switch {
 		case null:
 			dst = dst[:start]
 		case e.Shape.Quoted:
@@ -196,7 +197,8 @@ func (e *encoder) object(dst []byte, r *record) []byte {
 		dst = append(append(append(dst, '"'), c.name...), `":"`...)
 		start := len(dst)
 		var null bool
-		switch dst, null = e.cell(dst, r, i); {
+		dst, null = e.cell(dst, r, i)
+		switch {
 		case null:
 			dst = append(dst[:start-1], "null"...)
 		case len(dst) > start && dst[start] != 'N' && c.bare(): // the text NULL needs its quotes

@@ -56,7 +56,8 @@ func (f *Folder) Step() error { return f.step(func() error { return nil }) }
 func (f *Folder) step(change func() error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.steps++; f.failAt > 0 && (f.steps == f.failAt || f.dead && f.steps > f.failAt) {
+	f.steps++
+	if f.failAt > 0 && (f.steps == f.failAt || f.dead && f.steps > f.failAt) {
 		return ErrFull
 	}
 	if f.names == nil {

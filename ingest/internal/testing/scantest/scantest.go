@@ -41,7 +41,8 @@ func pass(t testing.TB, src feed.Source, workers int, exact bool) (rows []string
 	for err == nil {
 		var pieces [][]string
 		for len(pieces) < workers && err == nil {
-			if err = pool[len(pieces)].Claim(ctx); err == nil {
+			err = pool[len(pieces)].Claim(ctx)
+			if err == nil {
 				pieces = append(pieces, nil)
 			}
 		}

@@ -5,14 +5,15 @@ import (
 	"testing"
 )
 
-func TestUnmarkAgreesWithItsTwinWhereverItStops(t *testing.T) {
+func TestCopyUnquotedAgreesWithItsTwinWhereverItStops(t *testing.T) {
 	for size := 1; size < 200; size++ {
 		for at := range size {
 			for _, c := range []byte("a\t;\"\r\n\xfe\xff") {
 				src := bytes.Repeat([]byte("é,b\xff"), size)[:size]
 				src[at] = c
 				got, want := make([]byte, size), make([]byte, size)
-				if got, want = got[:unmark(got, src, ';')], want[:copyPlain(want, src, ';')]; !bytes.Equal(got, want) {
+				got, want = got[:copyUnquoted(got, src, ';')], want[:copyUnquotedPortable(want, src, ';')]
+				if !bytes.Equal(got, want) {
 					t.Fatalf("%q gives %q, want %q", src, got, want)
 				}
 			}

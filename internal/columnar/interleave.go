@@ -27,9 +27,9 @@ type lane struct {
 	spans []Span
 }
 
-// Weaver interleaves columns into rows. It keeps its buffers from one call to
+// Interleaver interleaves columns into rows. It keeps its buffers from one call to
 // the next, and is for one goroutine.
-type Weaver struct {
+type Interleaver struct {
 	// Name and Schema are for errors.
 	Name   string
 	Schema *arrow.Schema
@@ -40,8 +40,8 @@ type Weaver struct {
 	block feed.Block
 }
 
-// Piece is part of a table.
-type Piece struct {
+// Group is some neighbouring rows of a table, by column.
+type Group struct {
 	Columns []Filler
 	// First is the number, in the whole source, of the columns' row 0.
 	First int64
@@ -53,27 +53,27 @@ type Piece struct {
 // the call, and few enough for all columns to stay in cache.
 func step(columns int) int { return min(max(12000/max(columns, 1), 56), 1000) &^ 7 }
 
-// Emit passes rows from to to of a piece to emit, a block at a time.
-func (w *Weaver) Emit(p Piece, from, to int, emit func(*feed.Block) error) error {
-	b, size := &w.block, step(len(p.Columns))
-	b.Origin = p.Origin
+// Emit passes rows from to to of a group to emit, a block at a time.
+func (w *Interleaver) Emit(g Group, from, to int, emit func(*feed.Block) error) error {
+	b, size := &w.block, step(len(g.Columns))
+	b.Origin = g.Origin
 	b.Place = func(i int) string { return w.place(b.Base + int64(i)) }
-	w.start(len(p.Columns))
+	w.start(len(g.Columns))
 	var rows []int
 	for from < to {
-		b.Data, b.Offsets, b.Base = b.Data[:0], append(b.Offsets[:0], 0), p.First+int64(from)
+		b.Data, b.Offsets, b.Base = b.Data[:0], append(b.Offsets[:0], 0), g.First+int64(from)
 		for from < to && len(b.Data) < blockSize {
 			if len(rows) == 0 {
 				w.rows = Count(w.rows, from, min(size, to-from))
 				rows = w.rows
 			}
-			n, err := w.advance(b, p, rows)
+			n, err := w.advance(b, g, rows)
 			if err != nil {
 				return err
 			}
 			rows, from = rows[n:], from+n
 		}
-		for p.Origin != nil && len(b.Marks) < len(b.Offsets) {
+		for g.Origin != nil && len(b.Marks) < len(b.Offsets) {
 			b.Marks = append(b.Marks[:0], make([]int32, 2*len(b.Offsets))...)
 			for i := range b.Marks {
 				b.Marks[i] = int32(i)
@@ -82,19 +82,20 @@ func (w *Weaver) Emit(p Piece, from, to int, emit func(*feed.Block) error) error
 		marks := b.Marks
 		b.Marks, b.Progress = marks[:min(len(marks), len(b.Offsets))], int64(b.Len())
 		err := emit(b)
-		if b.Marks = marks; err != nil {
+		b.Marks = marks
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Gather appends the given rows of a piece to b.
-func (w *Weaver) Gather(b *feed.Block, p Piece, rows []int) error {
-	w.start(len(p.Columns))
-	for part := range slices.Chunk(rows, step(len(p.Columns))) {
+// Gather appends the given rows of a group to b.
+func (w *Interleaver) Gather(b *feed.Block, g Group, rows []int) error {
+	w.start(len(g.Columns))
+	for part := range slices.Chunk(rows, step(len(g.Columns))) {
 		for len(part) > 0 {
-			n, err := w.advance(b, p, part)
+			n, err := w.advance(b, g, part)
 			if err != nil {
 				return err
 			}
@@ -113,25 +114,25 @@ func Count(dst []int, first, n int) []int {
 	return dst
 }
 
-func (w *Weaver) start(columns int) {
+func (w *Interleaver) start(columns int) {
 	if len(w.cells) != columns {
 		w.cells, w.lanes = make([]Cells, columns), make([]lane, columns)
 	}
 	clear(w.lanes)
 }
 
-func (w *Weaver) place(n int64) string { return fmt.Sprintf("%s row %d", w.Name, n+1) }
+func (w *Interleaver) place(n int64) string { return fmt.Sprintf("%s row %d", w.Name, n+1) }
 
 // advance appends the first one or more of rows to b, and returns how many.
-func (w *Weaver) advance(b *feed.Block, p Piece, rows []int) (int, error) {
+func (w *Interleaver) advance(b *feed.Block, g Group, rows []int) (int, error) {
 	n := len(rows)
 	for i := range w.lanes {
 		l, c := &w.lanes[i], &w.cells[i]
 		if len(l.spans) == 0 {
-			if err := fill(p.Columns[i], c, rows); err != nil {
+			if err := fill(g.Columns[i], c, rows); err != nil {
 				place := w.Name
 				if cell := (*CellError)(nil); errors.As(err, &cell) {
-					place = w.place(p.First + int64(rows[min(cell.Index, len(rows)-1)]))
+					place = w.place(g.First + int64(rows[min(cell.Index, len(rows)-1)]))
 				}
 				return 0, &feed.InputError{Place: place, Err: fmt.Errorf("column %q: %w", w.Schema.Field(i).Name, err)}
 			}
@@ -143,9 +144,11 @@ func (w *Weaver) advance(b *feed.Block, p Piece, rows []int) (int, error) {
 	reserve := (len(w.lanes) + 1) * (stride + 1)
 	b.Data = slices.Grow(b.Data, reserve+max(blockSize-len(b.Data), 0)+blockSize/4)
 	b.Offsets = slices.Grow(b.Offsets, n)
-	if n = weave(b, w.lanes, n, min(cap(b.Data)-reserve, len(b.Data)+2*blockSize)); n == 0 {
-		if n = 1; !weaveRow(b, w.lanes) {
-			return 0, &feed.InputError{Place: w.place(p.First + int64(rows[0])), Err: ErrTooLarge}
+	n = interleave(b, w.lanes, n, min(cap(b.Data)-reserve, len(b.Data)+2*blockSize))
+	if n == 0 {
+		n = 1
+		if !interleaveRow(b, w.lanes) {
+			return 0, &feed.InputError{Place: w.place(g.First + int64(rows[0])), Err: ErrTooLarge}
 		}
 	}
 	for i := range w.lanes {
@@ -159,8 +162,8 @@ func fill(f Filler, c *Cells, rows []int) (err error) {
 	return f(c, rows)
 }
 
-// weaveRow appends the first row of lanes, unless it is past the limit.
-func weaveRow(b *feed.Block, lanes []lane) bool {
+// interleaveRow appends the first row of lanes, unless it is past the limit.
+func interleaveRow(b *feed.Block, lanes []lane) bool {
 	start := len(b.Data)
 	for _, l := range lanes {
 		if len(b.Data)-start+l.spans[0].size() >= row.MaxSize {

@@ -5,9 +5,9 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// unmarkKernel writes the kernel declared in target/file.
-func unmarkKernel() {
-	TEXT("unmarkAVX2", NOSPLIT, "func(dst, src *byte, size int, delimiter uint64) int")
+// unquotedKernel writes the kernel declared in target/file.
+func unquotedKernel() {
+	TEXT("copyUnquotedAVX2", NOSPLIT, "func(dst, src *byte, size int, delimiter uint64) int")
 	dst, src, last := Load(Param("dst"), GP64()), Load(Param("src"), GP64()), Load(Param("size"), GP64())
 	delimiter := fill(Load(Param("delimiter"), GP64()))
 	end, empty, quote, lf, cr := fill(U32(0xFF)), fill(U32(0xFE)), fill(U32('"')), fill(U32('\n')), fill(U32('\r'))

@@ -24,12 +24,12 @@ const (
 // unusual is a value that no kernel takes.
 const unusual = 1<<63 - 1
 
-// quickly is put, with the usual values left to a kernel if this machine has it.
+// putByVector is put, with the usual values left to a kernel if this machine has it.
 // widen converts values that are not what the kernel takes, and amend turns the
 // kernel's text into write's. Either is nil if there is no need.
 //
 //go:noinline
-func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(dst []uint64, src []T), amend func(text []byte, spans []Span)) Filler {
+func putByVector[T any](v []T, write func(*value.Slot, T) int, f family, widen func(dst []uint64, src []T), amend func(text []byte, spans []Span)) Filler {
 	run, general := f.kernel(), put(v, write)
 	if run == nil {
 		return general
@@ -52,7 +52,8 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 		words := unsafe.Pointer(&src[0])
 		if widen != nil || padded > n {
 			c.wide = slices.Grow(c.wide[:0], padded)[:padded]
-			if clear(c.wide[n:]); widen != nil {
+			clear(c.wide[n:])
+			if widen != nil {
 				widen(c.wide[:n], src)
 			} else {
 				copy(c.wide, unsafe.Slice((*uint64)(words), n))
@@ -60,7 +61,8 @@ func quickly[T any](v []T, write func(*value.Slot, T) int, f family, widen func(
 			words = unsafe.Pointer(&c.wide[0])
 		}
 		all := run(&text[0], (*uint64)(&spans[0]), (*uint64)(words), padded)
-		if c.Spans = spans[:n]; amend != nil {
+		c.Spans = spans[:n]
+		if amend != nil {
 			amend(text, c.Spans)
 		}
 		for i, at := 0, padded*stride; !all && i < n; i++ {
@@ -94,7 +96,8 @@ func asMicros(unit int64) func(dst []uint64, src []int64) {
 
 func nanosAsMicros(dst []uint64, src []int64) {
 	for i, v := range src {
-		if dst[i] = uint64(v / 1000); v%1000 != 0 {
+		dst[i] = uint64(v / 1000)
+		if v%1000 != 0 {
 			dst[i] = unusual
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// weaveKernel writes the kernel declared in internal/columnar/kernel_amd64.go.
-func weaveKernel() {
+// interleaveKernel writes the kernel declared in internal/columnar/kernel_amd64.go.
+func interleaveKernel() {
 	// A lane is two slices: its data, and its spans.
 	const stride, laneSize, dataLen, spans = 32, 48, 8, 24
 
-	TEXT("weaveAVX2", NOSPLIT, "func(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int")
+	TEXT("interleaveAVX2", NOSPLIT, "func(dst *byte, at, limit int, lanes *byte, width int, ends *int32, n int) int")
 	// These are the registers of REP MOVSB.
 	out, src, size := RDI, RSI, RCX
 	dst := Load(Param("dst"), GP64())

@@ -8,7 +8,7 @@ import (
 	"github.com/keydiff/keydiff/internal/simd"
 )
 
-//go:generate go run -C ../../tools/asmgen . -kernel format -pkg columnar -out ../../internal/columnar/quick_amd64.s
+//go:generate go run -C ../../tools/asmgen . -kernel format -pkg columnar -out ../../internal/columnar/vector_amd64.s
 
 //go:noescape
 func intsAVX2(text *byte, spans, values *uint64, n int) (all bool)
@@ -33,7 +33,8 @@ func (f family) kernel() kernel {
 
 // vectorSpans does the work of between for the first done of neighbouring rows.
 func vectorSpans[T int32 | int64](spans []Span, offsets []T) (done int, ascending bool) {
-	if done = len(spans) &^ 7; done == 0 || unsafe.Sizeof(offsets[0]) != 4 || !simd.HasAVX2() {
+	done = len(spans) &^ 7
+	if done == 0 || unsafe.Sizeof(offsets[0]) != 4 || !simd.HasAVX2() {
 		return 0, true
 	}
 	return done, spansAVX2((*uint64)(&spans[0]), (*int32)(unsafe.Pointer(&offsets[:done+1][0])), done)

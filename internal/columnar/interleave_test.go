@@ -9,7 +9,7 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
-func TestKernelsWeaveTheSameRowsWithinTheirRoom(t *testing.T) {
+func TestKernelsInterleaveTheSameRowsWithinTheirRoom(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		lanes, want := make([]lane, 1+rng.IntN(6)), make([]row.Row, 1+rng.IntN(20))
@@ -28,7 +28,7 @@ func TestKernelsWeaveTheSameRowsWithinTheirRoom(t *testing.T) {
 		all := slices.Concat(want...)
 		limit := rng.IntN(2 * len(all))
 		room := limit + (len(lanes)+1)*(stride+1)
-		for _, kernel := range []func([]byte, int, int, []lane, []int32) int{weaveKernel, weavePortable} {
+		for _, kernel := range []func([]byte, int, int, []lane, []int32) int{interleaveKernel, interleavePortable} {
 			dst, ends := make([]byte, room+64), make([]int32, len(want)+1)
 			n := kernel(dst[:room], 0, limit, lanes, ends[1:])
 			for r := range n {

@@ -1,7 +1,0 @@
-//go:build purego || !amd64
-
-package text
-
-import "github.com/keydiff/keydiff/row"
-
-func valid(text []byte) bool { return row.Valid(text) }
