@@ -23,15 +23,20 @@ var errDied = errors.New("the process died")
 
 func (d dying) Commit(ctx context.Context) error { return errors.Join(d.Target.Commit(ctx), errDied) }
 
+func oneRow(t *testing.T) engine.Source {
+	t.Helper()
+	src, err := ingest.Open(t.Context(), "-", ingest.Options{Stdin: strings.NewReader("id,v\n1,a\n")})
+	must(t, err)
+	t.Cleanup(src.Release)
+	return src
+}
+
 // syncTo syncs one row with the list in state, and returns the name of the new file.
 func syncTo(t *testing.T, state, out string, dies bool) string {
 	t.Helper()
 	list, err := engine.Open(state, engine.Options{Key: []string{"id"}, Init: true})
 	must(t, err)
 	defer list.Close()
-	src, err := ingest.Open(t.Context(), "-", ingest.Options{Stdin: strings.NewReader("id,v\n1,a\n")})
-	must(t, err)
-	defer src.Release()
 	target, err := New(out, Options{})
 	must(t, err)
 	defer target.Close()
@@ -39,7 +44,7 @@ func syncTo(t *testing.T, state, out string, dies bool) string {
 	if dies {
 		to = dying{target}
 	}
-	if _, err := list.Sync(t.Context(), src, to); !errors.Is(err, errDied) {
+	if _, err := list.Sync(t.Context(), oneRow(t), to); !errors.Is(err, errDied) {
 		must(t, err)
 	}
 	return filepath.Base(target.Path())
@@ -74,6 +79,19 @@ func TestAFolderNeverReusesANumber(t *testing.T) {
 	}
 	syncTo(t, "a", "out/", false)
 	wantEntries(t, "out", 3) // two files and one marker
+}
+
+func TestNumbersOutlastANewSnapshot(t *testing.T) {
+	state, out := t.TempDir(), t.TempDir()+"/"
+	syncTo(t, state, out, false)
+	must(t, os.RemoveAll(out))
+	list, err := engine.Open(state, engine.Options{Key: []string{"id"}, Overwrite: true})
+	must(t, err)
+	_, err = list.Snapshot(t.Context(), oneRow(t))
+	must(t, errors.Join(err, list.Close()))
+	if got := syncTo(t, state, out, false); got != "changes-000002.csv" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestRunsAtTheSameTimeGetTheirOwnNumbers(t *testing.T) {
