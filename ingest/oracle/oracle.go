@@ -13,15 +13,15 @@ import (
 	ora "github.com/sijms/go-ora/v2"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest/table"
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/reading"
 	"github.com/keydiff/keydiff/internal/database/sqldriver"
+	"github.com/keydiff/keydiff/internal/tablescan"
 	"github.com/keydiff/keydiff/internal/value"
 )
 
-// Options has the fields Query, SinceColumn, Overlap and Rename, which are as
-// the command's flags of those names. The zero value reads a whole table.
-type Options = reading.Options
+// Options is that of every database source. The zero value reads a whole table.
+type Options = table.Options
 
 // Open starts a snapshot of a URL such as "oracle://user@host/service#people".
 // The source can be read once, and releasing it closes the connection.
@@ -36,7 +36,7 @@ func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
 	}
 	u.Host, u.RawQuery = address.HostPort("1521"), query.Encode()
 	name := "oracle://" + u.Host + u.Path
-	return reading.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
+	return tablescan.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
 		base, err := sqldriver.Connect(ctx, ora.NewConnector(u.String()), readingOf)
 		return conn{base}, err
 	}}, o)

@@ -5,13 +5,13 @@ import (
 	"context"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/internal/database/reading"
+	"github.com/keydiff/keydiff/ingest/table"
 	"github.com/keydiff/keydiff/internal/database/sqlite"
+	"github.com/keydiff/keydiff/internal/tablescan"
 )
 
-// Options has the fields Query, SinceColumn, Overlap and Rename, which are as
-// the command's flags of those names. The zero value reads a whole table.
-type Options = reading.Options
+// Options is that of every database source. The zero value reads a whole table.
+type Options = table.Options
 
 // Open starts a snapshot of a URL such as "sqlite:people.db#people".
 // The source can be read once, and releasing it closes the connection.
@@ -20,5 +20,5 @@ func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reading.Open(ctx, server, o)
+	return tablescan.Open(ctx, server, o)
 }

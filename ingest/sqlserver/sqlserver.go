@@ -15,15 +15,15 @@ import (
 	mssql "github.com/microsoft/go-mssqldb"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest/table"
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/reading"
 	"github.com/keydiff/keydiff/internal/database/sqldriver"
+	"github.com/keydiff/keydiff/internal/tablescan"
 	"github.com/keydiff/keydiff/internal/value"
 )
 
-// Options has the fields Query, SinceColumn, Overlap and Rename, which are as
-// the command's flags of those names. The zero value reads a whole table.
-type Options = reading.Options
+// Options is that of every database source. The zero value reads a whole table.
+type Options = table.Options
 
 // Open starts a snapshot of a URL such as "sqlserver://user@host?database=db#dbo.people".
 // The source can be read once, and releasing it closes the connection.
@@ -37,7 +37,7 @@ func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
 		return nil, errors.New("the SQL Server URL has a bad parameter")
 	}
 	name := "sqlserver://" + address.URL.Host + address.URL.Path + "?database=" + address.URL.Query().Get("database")
-	return reading.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
+	return tablescan.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
 		base, err := sqldriver.Connect(ctx, connector, readingOf)
 		return conn{base}, err
 	}}, o)

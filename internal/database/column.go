@@ -18,21 +18,44 @@ type Column struct {
 	// UnsignedZero is set for floats among which -0 becomes 0.
 	UnsignedZero bool
 
+	// Untyped is set for a SQLite column that stores any value as it comes.
+	Untyped bool
+
 	// The rest is known only for a table that is to be written.
 
+	// Expression, if set, is SQL that stands in for the name.
+	Expression string
+	// Limited, if set, is Declared with its length, scale or domain.
+	Limited string
 	// Length, if positive, is the most characters that text may have.
 	Length int
-	// Scale, if Scaled, is how many places a number or a second may have.
-	Scale  int
+	// Scaled is set for decimals that all have the same number of places.
 	Scaled bool
 	// Bit is set for a Bool that is kept as 1 or 0, in a column for any integer.
 	Bit bool
 	// Opaque columns are text to keydiff, but the server may respell them.
-	Opaque                         bool
-	NotNull, HasDefault, Generated bool
+	Opaque bool
+	// Element, if set, describes the values in an array.
+	Element *Column
+	// Classed columns have cells that may name a Class. Variants returns the
+	// other cells under which the column may hold a value, if there are any.
+	Classed  bool
+	Variants func(form []byte) [][]byte
+	// Generated columns cannot be written, and Fixed ones cannot be updated.
+	NotNull, HasDefault, Generated, Fixed bool
+	// Sequence, if set, is SQL for what numbers the rows that come without a value.
+	Sequence string
 	// Adapt, if set, turns a value's text form into what the database takes, or
 	// says why the column cannot keep it. It may write over form.
 	Adapt func(form []byte) ([]byte, error)
+}
+
+// SQL returns the column's quoted name, or its expression.
+func (c Column) SQL(d Dialect) string {
+	if c.Expression != "" {
+		return c.Expression
+	}
+	return d.Quote(c.Name)
 }
 
 // Of returns a column whose cells have the one text form of an Arrow type.
@@ -70,6 +93,10 @@ func Timestamp(name string, places int, zoned bool) Column {
 // Kind returns the kind of the column's values.
 func (c Column) Kind() value.Kind { return value.KindOf(c.Field) }
 
+// UntypedKey marks the field of an Untyped column of text, so that a copy of the
+// column can be one too.
+const UntypedKey = "keydiff.untyped"
+
 // Schema returns the columns' fields.
 func Schema(columns []Column) *arrow.Schema {
 	fields := make([]arrow.Field, len(columns))
@@ -79,6 +106,8 @@ func Schema(columns []Column) *arrow.Schema {
 			fields[i] = value.Padding.Mark(c.Field)
 		case c.UnsignedZero:
 			fields[i] = value.ZeroSign.Mark(c.Field)
+		case c.Untyped && c.Kind() == value.Text:
+			fields[i] = value.Mark(c.Field, UntypedKey, "")
 		}
 	}
 	return arrow.NewSchema(fields, nil)

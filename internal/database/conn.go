@@ -1,7 +1,7 @@
 // Package database holds what every database has in common: its URL, its
-// columns and a small connection interface. Package reading makes a source of a
-// connection and package writing a target; the other packages below this one
-// each implement the interfaces with one driver.
+// columns and a small connection interface. Package ingest/table makes a source
+// of a connection and target/table a target; the packages below this one each
+// implement the interfaces with one driver.
 package database
 
 import (
@@ -20,7 +20,9 @@ type Server[C Conn] struct {
 	// Name is its URL without user, password, parameters or table.
 	Name string
 	// Table is the URL's fragment, or empty.
-	Table   string
+	Table string
+	// Classed is set if each value has a Class of its own.
+	Classed bool
 	Connect func(context.Context) (C, error)
 }
 
@@ -41,6 +43,19 @@ type Conn interface {
 	Identify(ctx context.Context) (Identity, error)
 	// Close rolls back whatever is not committed.
 	Close() error
+}
+
+// Pinner is a Conn whose snapshot alone does not make sure of a query's rows.
+type Pinner interface {
+	// Pin follows Snapshot, and may start it again. It keeps the query's tables
+	// as they are, and reports whether row security may hide some of their rows.
+	Pin(ctx context.Context, query string) (hidden bool, err error)
+}
+
+// Lister is a Conn in which SELECT * may leave columns out.
+type Lister interface {
+	// AllColumns returns the select list for a table as Resolve spelt it.
+	AllColumns(ctx context.Context, table string) (string, error)
 }
 
 // Dialect spells the pieces of SQL on which databases differ.

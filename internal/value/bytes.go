@@ -39,6 +39,15 @@ func readBinary(dst, text []byte) ([]byte, error) {
 	return dst, nil
 }
 
+func readBinary16(dst, text []byte) ([]byte, error) {
+	const hyphenated = 36
+	var room [hyphenated]byte
+	if uuid, err := readUUID(room[:0], text); err == nil {
+		return append(append(dst, '\\', 'x'), bytes.ReplaceAll(uuid, []byte{'-'}, nil)...), nil
+	}
+	return readBinary(dst, text)
+}
+
 // appendHex appends pairs of hex digits in lower case.
 func appendHex(dst, digits []byte) ([]byte, bool) {
 	for _, c := range digits {

@@ -15,6 +15,7 @@ type Loss string
 const (
 	Padding  Loss = "padded" // spaces at the end of text
 	ZeroSign Loss = "+0"     // the sign of a float's zero
+	UUIDForm Loss = "16"     // whether 16 bytes were spelt as a UUID
 )
 
 const lossKey = "keydiff.loss"
@@ -22,9 +23,16 @@ const lossKey = "keydiff.loss"
 // PaddedText is the type of text that is compared without its Padding.
 var PaddedText = Type{Text, string(Padding)}
 
+// Binary16 is the type of a column of just 16 bytes, which also takes UUIDs. All
+// else has the form that it has as Binary.
+var Binary16 = Type{Binary, string(UUIDForm)}
+
 // Mark returns f as a field whose cells have been through the loss.
-func (l Loss) Mark(f arrow.Field) arrow.Field {
-	f.Metadata = arrow.NewMetadata(append(slices.Clone(f.Metadata.Keys()), lossKey), append(slices.Clone(f.Metadata.Values()), string(l)))
+func (l Loss) Mark(f arrow.Field) arrow.Field { return Mark(f, lossKey, string(l)) }
+
+// Mark returns f with one more entry in its metadata.
+func Mark(f arrow.Field, key, text string) arrow.Field {
+	f.Metadata = arrow.NewMetadata(append(slices.Clone(f.Metadata.Keys()), key), append(slices.Clone(f.Metadata.Values()), text))
 	return f
 }
 

@@ -79,6 +79,17 @@ func (t Type) Normalizer() Normalizer {
 	}
 }
 
+// Chain returns a Normalizer that passes what first writes to second.
+func Chain(first, second Normalizer) Normalizer {
+	var between []byte
+	return func(dst, text []byte) (_ []byte, err error) {
+		if between, err = first(between[:0], text); err != nil {
+			return dst, err
+		}
+		return second(dst, between)
+	}
+}
+
 // float32Type also reads a 32-bit float that was written with more digits than
 // it needs: 0.100000001 and 0.10000000149011612 are 0.1. It leaves any other
 // number as a Float does.
@@ -106,6 +117,8 @@ func TypeFor(k Kind, fields ...arrow.Field) Type {
 		t.Layout += string(ZeroSign)
 	case k == Text && slices.ContainsFunc(fields, Padding.In):
 		t = PaddedText
+	case k == Binary && slices.ContainsFunc(fields, UUIDForm.In):
+		t = Binary16
 	}
 	return t
 }
@@ -126,7 +139,9 @@ func (t Type) For(f arrow.Field) Normalizer {
 		return withoutZeroSign(signed.For(f))
 	}
 	own := KindOf(f)
-	switch {
+	switch money, isMoney := MoneyOf(f); {
+	case isMoney && t.Kind.Numeric():
+		return Chain(money.Normalizer(), Type{Kind: t.Kind}.Normalizer())
 	case t == float32Type && !isFloat32(f):
 	case Canonical(f) && (own == t.Kind || own == Int && t.Kind == Decimal):
 		return nil
@@ -144,6 +159,8 @@ func (t Type) reader() (Normalizer, error) {
 		read, err := signed.reader()
 		return withoutZeroSign(read), err
 	case t == PaddedText: // its form may be empty, so it is left to Unpad
+	case t == Binary16:
+		return readBinary16, nil
 	case t.Kind.Numeric():
 		return numberReader(t)
 	case t.Kind.dated():

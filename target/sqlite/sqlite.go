@@ -3,16 +3,15 @@ package sqlite
 
 import (
 	"github.com/keydiff/keydiff/internal/database/sqlite"
-	"github.com/keydiff/keydiff/internal/database/writing"
+	"github.com/keydiff/keydiff/target/table"
 )
 
-// Options has the fields Rename, which maps a source's columns to the table's,
-// and HashColumn, which names the column that keeps each key's digest.
-type Options = writing.Options
+// Options is that of every database target.
+type Options = table.Options
 
 // Target is an engine.ReadableTarget that commits each batch in a transaction.
 // Its Close method disconnects, and discards whatever is not committed.
-type Target = writing.Target
+type Target = table.Target
 
 // New returns the target for a URL such as "sqlite:people.db#people".
 // It connects when the engine opens it, and creates a missing table with the
@@ -22,5 +21,5 @@ func New(url string, o Options) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return writing.New(server, o)
+	return table.New(server, o)
 }

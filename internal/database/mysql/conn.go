@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/database/sqldriver"
-	"github.com/keydiff/keydiff/internal/database/writing"
 )
 
 // settings make values and row counts the same on any server, and make it wait
@@ -24,11 +24,11 @@ const settings = `SET NAMES utf8mb4, time_zone = '+00:00', sql_select_limit = 18
 
 // writeSettings make the server refuse what it would otherwise cut, keep a 0 in
 // an AUTO_INCREMENT column, and read backslashes as appendLiteral writes them.
-const writeSettings = `SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_safe_updates = 0, sql_notes = 1`
+const writeSettings = `SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_safe_updates = 0`
 
 // Server reads a URL. Its parameters are the driver's, and "socket".
-func Server(spec string) (database.Server[writing.Session], error) {
-	var server database.Server[writing.Session]
+func Server(spec string) (database.Server[database.Session], error) {
+	var server database.Server[database.Session]
 	address, err := database.ParseAddress(spec, "mysql", "mariadb")
 	if err != nil {
 		return server, err
@@ -52,12 +52,12 @@ func Server(spec string) (database.Server[writing.Session], error) {
 		return server, err
 	}
 	server.Name, server.Table = "mysql://"+config.Addr+"/"+config.DBName, address.Table
-	server.Connect = func(ctx context.Context) (writing.Session, error) {
+	server.Connect = func(ctx context.Context) (database.Session, error) {
 		c, err := connect(ctx, connector)
 		if err != nil {
 			return nil, err
 		}
-		c.describer = describer
+		c.describer, c.database = describer, config.DBName
 		return c, nil
 	}
 	return server, nil
@@ -72,6 +72,11 @@ func connect(ctx context.Context, connector driver.Connector) (*conn, error) {
 	if err := c.Exec(ctx, settings); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	id, err := database.One(ctx, c, "SELECT connection_id()")
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	c.thread.Store(&id)
 	return c, nil
 }
 
@@ -97,18 +102,25 @@ func configure(address database.Address) (*mysql.Config, error) {
 	}
 	config.User, config.Passwd, config.DBName = user, password, strings.TrimPrefix(u.Path, "/")
 	config.Timeout = cmp.Or(config.Timeout, database.ConnectTimeout)
-	config.ClientFoundRows = true // so that an update that changes nothing still counts
-	config.MaxAllowedPacket = 0   // the server's
+	config.MaxAllowedPacket = 0 // the server's
 	config.Logger = &mysql.NopLogger{}
 	return config, nil
 }
 
 type conn struct {
 	*sqldriver.Conn
-	describer  driver.Connector
-	plan       *writing.Plan
-	keys, rows stage
-	statement  []byte
+	describer driver.Connector
+	database  string
+
+	// waitLimit is in seconds. thread is the server's number for the connection
+	// that is at work, and lockName the named lock that it last asked for.
+	waitLimit        int64
+	thread, lockName atomic.Pointer[string]
+	locked           bool
+
+	plan      *database.Plan
+	stages    map[string]*stage // nil before the first transaction
+	statement []byte
 }
 
 func (*conn) Quote(name string) string { return database.Enclose("`", name) }
@@ -135,16 +147,8 @@ func (*conn) Now() string { return "now(6)" }
 func (c *conn) Resolve(_ context.Context, table string) (string, error) { return c.Quote(table), nil }
 
 func (c *conn) Exec(ctx context.Context, statement string) error {
-	_, err := c.exec(ctx, statement)
+	_, err := c.Driver().(driver.ExecerContext).ExecContext(ctx, statement, nil)
 	return err
-}
-
-func (c *conn) exec(ctx context.Context, statement string) (affected int64, err error) {
-	result, err := c.Driver().(driver.ExecerContext).ExecContext(ctx, statement, nil)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
 }
 
 func (c *conn) Snapshot(ctx context.Context) error {
@@ -160,6 +164,10 @@ func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, e
 		return nil, err
 	}
 	defer other.Close()
+	defer c.thread.Store(c.thread.Swap(other.thread.Load()))
+	if err := other.LimitWaits(ctx, time.Duration(c.waitLimit)*time.Second); err != nil {
+		return nil, err
+	}
 	if err := other.Snapshot(ctx); err != nil {
 		return nil, err
 	}

@@ -7,31 +7,41 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/keydiff/keydiff/internal/database/writing"
+	"github.com/keydiff/keydiff/internal/database"
 )
 
-func (*conn) Classify(err error) writing.Fault {
+const (
+	errRowSize     = 1118
+	errNoSuchTable = 1146
+	errLockWait    = 1205
+	// The server requires a primary key, as MariaDB and as MySQL say it.
+	errNeedsKey, errNeedsPrimaryKey = 1173, 3750
+)
+
+func is(err error, number uint16) bool { return errors.Is(err, &mysql.MySQLError{Number: number}) }
+
+func (*conn) Classify(err error) database.Fault {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)
 	switch {
 	case errors.Is(err, mysql.ErrPktTooLarge):
-		return writing.Rejected
-	case !ok && (writing.Disconnected(err) || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)):
-		return writing.Transient
+		return database.Rejected
+	case !ok && (database.Disconnected(err) || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)):
+		return database.Transient
 	case !ok:
-		return writing.Fatal
-	// Too many clients, a shutdown, a lock timeout, a deadlock, or being killed.
-	case slices.Contains([]uint16{1040, 1053, 1205, 1213, 1317, 1927}, failure.Number):
-		return writing.Transient
-	// Bad data, a constraint or a trigger's SIGNAL, and the same without a state
-	// of their own: a row too large, without a partition, or failing a check.
+		return database.Fatal
+	case failure.Number == errLockWait:
+		return database.Locked
+	// Too many clients, a shutdown, a deadlock, or being killed.
+	case slices.Contains([]uint16{1040, 1053, 1213, 1317, 1927, 3058}, failure.Number):
+		return database.Transient
+	// A unique value, a foreign key, or a trigger's SIGNAL.
+	case slices.Contains([]uint16{1062, 1216, 1217, 1451, 1452, 1586, 1644, 1761}, failure.Number):
+		return database.Conflict
+	// Bad data or a constraint, and the same without a state of their own: a row too
+	// large, a value that does not fit, a view's check, no partition, a table's check.
 	case slices.Contains([]string{"22", "23", "44", "45"}, string(failure.SQLState[:2])),
-		slices.Contains([]uint16{errRowSize, 1526, 1644, 3819}, failure.Number), altered(failure.Number):
-		return writing.Rejected
+		slices.Contains([]uint16{errRowSize, 1265, 1292, 1366, 1369, 1526, 3643, 3819, 3854, 3988, 6138}, failure.Number):
+		return database.Rejected
 	}
-	return writing.Fatal
-}
-
-// altered reports whether a warning or error means that a value did not fit.
-func altered(code uint16) bool {
-	return slices.Contains([]uint16{1264, 1265, 1292, 1366, 1406}, code)
+	return database.Fatal
 }

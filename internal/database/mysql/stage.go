@@ -2,63 +2,76 @@ package mysql
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/row"
 )
 
-// position is the column in which a stage numbers its rows.
-const position = "keydiff_position"
-
-// stage is a temporary table that holds keys or rows for a join. Its columns
-// have the table's types and collations.
+// stage is a temporary table that holds given rows for a join. Its columns have
+// the table's types and collations, and take NULL. It is emptied only between
+// transactions, since until then every scan would step over the deleted rows.
 type stage struct {
-	conn    *conn
-	name    string
-	columns []database.Column
+	name string
+	// used rows have been numbered since it was last emptied.
+	used int
 }
 
-// newStage creates a stage for the plan's columns at the positions.
-func (c *conn) newStage(ctx context.Context, name string, positions []int) (stage, error) {
-	p, s := c.plan, stage{conn: c, name: name}
-	for _, at := range positions {
-		s.columns = append(s.columns, p.Columns[at])
-	}
-	list := database.List(s.columns, func(column database.Column) string {
-		if column.Opaque && slices.ContainsFunc(p.Key, func(at int) bool { return p.Columns[at].Name == column.Name }) {
-			return "CAST(" + c.Quote(column.Name) + " AS CHAR(255)) AS " + c.Quote(column.Name) // to keep the source's spelling
-		}
-		return c.Quote(column.Name)
-	})
+// staged is where a statement's rows are.
+type staged struct {
+	// from is a stage, as s, and own the condition for these rows, of which the
+	// first has the number first.
+	from, own string
+	first     int
+}
+
+func (*conn) Given(at int) string { return fmt.Sprint("keydiff_", at) }
+
+// stage puts a statement's rows in the stage for its columns.
+func (c *conn) stage(ctx context.Context, s database.Statement) (staged, error) {
 	index := ""
-	if !p.Indexed { // so that one pass over the table is enough
-		index = "(INDEX (" + database.List(p.Key, func(at int) string {
-			column := p.Columns[at]
-			long := strings.HasSuffix(column.Declared, "text") || strings.HasSuffix(column.Declared, "blob") || column.Length > 255
-			return indexPart(c.Quote(column.Name), long, len(p.Key))
-		}) + "))"
+	if !s.Seeks && len(s.Match) > 0 { // so that one pass over the table is enough
+		index = ", INDEX (" + database.List(s.Match, func(at int) string {
+			column := c.plan.Columns[at]
+			long := strings.HasSuffix(column.Declared, "text") || strings.HasSuffix(column.Declared, "blob") || column.Length > 750/len(s.Match)
+			return indexPart(c.Given(at), long, len(s.Match))
+		}) + ")"
 	}
-	return s, c.create(ctx, "CREATE TEMPORARY TABLE "+name+" "+index+" ENGINE = InnoDB SELECT 1000000000 AS "+position+", "+list+" FROM "+p.Table+" LIMIT 0")
+	names := database.List(s.Columns, c.Given)
+	to := c.stages[names+index]
+	if to == nil {
+		to = &stage{name: fmt.Sprint("keydiff_stage_", len(c.stages))}
+		list := database.List(s.Columns, func(at int) string { return c.plan.SQL(c, at) + " AS " + c.Given(at) })
+		err := c.create(ctx, "CREATE TEMPORARY TABLE "+to.name+" (keydiff_n BIGINT NOT NULL DEFAULT 0 PRIMARY KEY"+index+") ENGINE = InnoDB SELECT "+
+			list+" FROM (SELECT 1 AS keydiff_one) x LEFT JOIN "+c.plan.Table+" t ON FALSE LIMIT 0")
+		if err != nil {
+			return staged{}, err
+		}
+		c.stages[names+index] = to
+	}
+	first := to.used
+	to.used += len(s.Rows)
+	return staged{to.name + " s", fmt.Sprint("keydiff_n >= ", first), first}, c.insert(ctx, to.name+" ("+names+", keydiff_n)", s, first)
 }
 
-// fill replaces the stage's rows.
-func (s stage) fill(ctx context.Context, rows []row.Row) error {
-	if err := s.conn.Exec(ctx, "DELETE FROM "+s.name); err != nil {
-		return err
+// join pairs staged rows with the table, starting from the side that has no index.
+func (c *conn) join(rows staged, s database.Statement) string {
+	tables := rows.from + " STRAIGHT_JOIN " + c.plan.Table + " t"
+	if !s.Seeks {
+		tables = c.plan.Table + " t STRAIGHT_JOIN " + rows.from
 	}
-	names := database.List(s.columns, func(column database.Column) string { return s.conn.Quote(column.Name) })
-	return s.conn.insert(ctx, s.name+" ("+names+", "+position+")", s.columns, rows, true)
+	return tables + " ON " + rows.own + " AND " + c.plan.Where(c, s, c.Given)
 }
 
-// join pairs the stage, as s, with the table, as t, starting from the side that
-// has no index.
-func (s stage) join(null []bool) string {
-	c, p := s.conn, s.conn.plan
-	tables := s.name + " s STRAIGHT_JOIN " + p.Table + " t"
-	if !p.Indexed {
-		tables = p.Table + " t STRAIGHT_JOIN " + s.name + " s"
+func (c *conn) emptyStages(ctx context.Context) error {
+	for _, s := range c.stages {
+		if s.used == 0 {
+			continue
+		}
+		if err := c.Exec(ctx, "TRUNCATE "+s.name); err != nil {
+			return err
+		}
+		s.used = 0
 	}
-	return tables + " ON " + p.Match(c, null, func(_, at int) string { return c.equal(p.Columns[at], "s."+c.Quote(p.Columns[at].Name)) })
+	return nil
 }

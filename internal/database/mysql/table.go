@@ -2,57 +2,195 @@ package mysql
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
-
-	"github.com/go-sql-driver/mysql"
+	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
+	"github.com/keydiff/keydiff/internal/value"
 )
 
-const (
-	errRowSize     = 1118
-	errNoSuchTable = 1146
-)
+// rowColumn is the invisible primary key of a table that was created on a server
+// that requires one.
+const rowColumn = "keydiff_row"
 
-func (c *conn) Inspect(ctx context.Context, table string) (*writing.Table, error) {
-	if _, err := c.Columns(ctx, "SELECT 1 FROM "+table+" LIMIT 0"); err != nil {
-		if errors.Is(err, &mysql.MySQLError{Number: errNoSuchTable}) {
-			return nil, nil
-		}
+// about is the condition that a row of information_schema is about some tables.
+func about(tables ...string) string {
+	return " WHERE table_schema = database() AND table_name IN (" + database.List(tables, literal) + ")"
+}
+
+// AllColumns implements database.Lister. It leaves out only the keys that keydiff
+// or the server added to a table.
+func (c *conn) AllColumns(ctx context.Context, table string) (string, error) {
+	columns, err := database.All(ctx, c, "SELECT column_name FROM information_schema.columns"+about(database.Disclose(table))+
+		" AND NOT (column_name IN ('my_row_id', '"+rowColumn+"') AND extra LIKE '%INVISIBLE%') ORDER BY ordinal_position")
+	if len(columns) == 0 {
+		return "*", err // so that the server says what is wrong
+	}
+	return database.List(columns, func(column []string) string { return c.Quote(column[0]) }), nil
+}
+
+func (c *conn) Inspect(ctx context.Context, table string) (*database.Table, error) {
+	if _, err := c.Columns(ctx, "SELECT 1 FROM "+table+" LIMIT 0"); is(err, errNoSuchTable) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	where := " WHERE table_schema = database() AND table_name = " + literal(database.Disclose(table))
-	unsafe, err := database.One(ctx, c, "SELECT engine FROM information_schema.tables JOIN information_schema.engines USING (engine)"+where+" AND transactions <> 'YES'")
+	name := database.Disclose(table)
+	homes, err := c.homes(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t := &database.Table{View: len(homes) > 1, Singles: true}
+	unsafe, err := database.One(ctx, c, "SELECT engine FROM information_schema.tables JOIN information_schema.engines USING (engine)"+about(homes...)+" AND transactions <> 'YES'")
 	if err != nil {
 		return nil, err
 	} else if unsafe != "" {
 		return nil, fmt.Errorf("the table's engine, %s, cannot undo a failed batch; convert it with ALTER TABLE … ENGINE = InnoDB", unsafe)
 	}
-	attributes, err := database.All(ctx, c, `SELECT column_name, column_type, data_type, coalesce(character_maximum_length, -1),
-			coalesce(numeric_scale, datetime_precision, -1), is_nullable = 'NO', column_default IS NOT NULL OR extra LIKE '%auto_increment%'
-				OR EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = table_schema AND event_object_table = table_name),
-			coalesce(generation_expression, '') <> ''
-		FROM information_schema.columns`+where+` ORDER BY ordinal_position`)
+	// A role without the TRIGGER privilege is not shown them.
+	trigger, err := database.One(ctx, c, "SELECT 1 FROM information_schema.triggers WHERE event_object_schema = database() AND event_object_table IN ("+database.List(homes, literal)+")")
 	if err != nil {
 		return nil, err
 	}
-	columns, err := c.Columns(ctx, "SELECT "+database.List(attributes, func(a []string) string { return c.Quote(a[0]) })+" FROM "+table+" LIMIT 0")
+	t.Triggered = trigger != ""
+	if t.Columns, err = c.tableColumns(ctx, name, t.Triggered || t.View); err != nil {
+		return nil, err
+	}
+	if t.Indexes, err = c.indexes(ctx, homes); err != nil {
+		return nil, err
+	}
+	c.identify(t)
+	for _, home := range homes {
+		t.Homes = append(t.Homes, c.fullName(c.database, home))
+	}
+	t.References, err = c.references(ctx)
+	return t, err
+}
+
+func (c *conn) fullName(schema, table string) string { return c.Quote(schema) + "." + c.Quote(table) }
+
+// homes returns a table's name as the server keeps it, and for a view the names of
+// what it is made from. A view whose definition is not shown may be made from any.
+func (c *conn) homes(ctx context.Context, name string) ([]string, error) {
+	own, err := database.All(ctx, c, "SELECT table_name, table_type FROM information_schema.tables"+about(name))
+	if err != nil || len(own) == 0 {
+		return []string{name}, err
+	}
+	if !slices.ContainsFunc(own, func(r []string) bool { return r[0] == name }) {
+		name = own[0][0]
+	}
+	if own[0][1] != "VIEW" {
+		return []string{name}, nil
+	}
+	all, err := database.All(ctx, c, `SELECT table_name, view_definition, table_type FROM information_schema.tables
+		LEFT JOIN information_schema.views USING (table_schema, table_name) WHERE table_schema = database()`)
+	definitions := map[string]string{}
+	for _, r := range all {
+		definitions[r[0]] = r[1]
+		if r[1] == "" && r[2] == "VIEW" {
+			definitions[r[0]] = database.List(all, func(r []string) string { return r[0] })
+		}
+	}
+	return database.Sources(name, definitions), err
+}
+
+// tableColumns takes every column to have a default if something else may fill it.
+func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]database.Column, error) {
+	attributes, err := database.All(ctx, c, `SELECT column_name, column_type, data_type, coalesce(character_maximum_length, -1), is_nullable = 'NO',
+			column_default IS NOT NULL OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> ''
+		FROM information_schema.columns`+about(name)+` ORDER BY ordinal_position`)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := c.Columns(ctx, "SELECT "+database.List(attributes, func(a []string) string { return c.Quote(a[0]) })+" FROM "+c.Quote(name)+" LIMIT 0")
 	if err != nil {
 		return nil, err
 	}
 	for i, a := range attributes {
 		column := &columns[i]
-		column.Declared, column.NotNull, column.HasDefault, column.Generated = a[1], a[5] == "1", a[6] == "1", a[7] == "1"
+		column.Declared, column.NotNull, column.HasDefault, column.Generated = a[1], a[4] == "1", a[5] == "1" || filled, a[6] == "1"
 		length, _ := strconv.Atoi(a[3])
-		scale, _ := strconv.Atoi(a[4])
-		limit(column, a[2], length, scale)
+		refine(column, a[2], length)
 	}
-	indexes, err := database.All(ctx, c, "SELECT index_name, non_unique = 0, column_name FROM information_schema.statistics"+where+
-		" AND index_type = 'BTREE' ORDER BY index_name, seq_in_index")
-	return &writing.Table{Columns: columns, Indexes: writing.IndexesOf(indexes)}, err
+	return columns, nil
+}
+
+// indexes gives an index on an expression or a generated column the columns that
+// its SQL mentions.
+func (c *conn) indexes(ctx context.Context, homes []string) ([]database.Index, error) {
+	parts, err := database.All(ctx, c, `SELECT concat(table_name, '.', index_name), non_unique = 0, sub_part IS NOT NULL AND non_unique = 0, column_name
+			/*!80013 , expression */ FROM information_schema.statistics`+about(homes...)+`
+		AND index_type IN ('BTREE', 'HASH') ORDER BY table_name, index_name <> 'PRIMARY', index_name, seq_in_index`)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := database.All(ctx, c, "SELECT column_name, generation_expression FROM information_schema.columns"+about(homes...))
+	var rows [][]string
+	for _, part := range parts {
+		expression := strings.Join(part[4:], "")
+		for _, column := range columns {
+			if column[0] == part[3] {
+				expression += column[1]
+			}
+		}
+		if expression == "" {
+			rows = append(rows, part)
+			continue
+		}
+		for _, column := range columns {
+			if database.Mentions(expression, column[0]) {
+				rows = append(rows, []string{part[0], part[1], "1", column[0]})
+			}
+		}
+	}
+	return database.IndexesOf(rows), err
+}
+
+// identify tells rows apart by a unique index without NULLs, or else by a digest
+// of all their cells.
+func (c *conn) identify(t *database.Table) {
+	for _, index := range t.Indexes {
+		t.ID = slices.DeleteFunc(slices.Clone(t.Columns), func(column database.Column) bool {
+			return !column.NotNull || !slices.Contains(index.Columns, column.Name)
+		})
+		if !t.View && index.Unique && !index.Loose && len(t.ID) == len(index.Columns) {
+			t.IDSeeks = true
+			return
+		}
+	}
+	digest := database.Text("")
+	digest.Expression = "sha2(concat_ws(','," + database.List(t.Columns, func(column database.Column) string {
+		name := c.Quote(column.Name)
+		if column.Kind() == value.Float {
+			name += " + 0e0" // which has all its digits
+		}
+		return "coalesce(sha2(" + name + ", 224), '')"
+	}) + "), 224)"
+	t.ID = []database.Column{digest}
+}
+
+func (c *conn) references(ctx context.Context) ([]database.Reference, error) {
+	const own = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+	rules, err := database.All(ctx, c, `SELECT constraint_schema, table_name, constraint_name, delete_rule, update_rule
+		FROM information_schema.referential_constraints WHERE @@foreign_key_checks AND constraint_schema`+own)
+	if len(rules) == 0 {
+		return nil, err
+	}
+	actions := map[[3]string][]string{}
+	for _, r := range rules {
+		actions[[3]string(r)] = r[3:]
+	}
+	parts, err := database.All(ctx, c, `SELECT table_schema, table_name, constraint_name, referenced_table_schema, referenced_table_name, column_name, referenced_column_name
+		FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND table_schema`+own+` ORDER BY 1, 2, 3, ordinal_position`)
+	var rows [][]string
+	for _, r := range parts {
+		if action := actions[[3]string(r)]; action != nil {
+			rows = append(rows, []string{r[2], c.fullName(r[0], r[1]), c.fullName(r[3], r[4]), r[5], r[6], action[0], action[1], ""})
+		}
+	}
+	return database.ReferencesOf(rows), err
 }
 
 func (c *conn) Create(ctx context.Context, table string, columns []database.Column, key []int) error {
@@ -64,14 +202,21 @@ func (c *conn) Create(ctx context.Context, table string, columns []database.Colu
 		_, long := declare(columns[at].Field)
 		return indexPart(c.Quote(columns[at].Name), long, len(key))
 	})
-	return c.create(ctx, "CREATE TABLE "+table+" ("+list+", INDEX ("+index+")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = utf8mb4_bin")
+	create := func(list string) error {
+		return c.create(ctx, "CREATE TABLE "+table+" ("+list+", INDEX ("+index+")) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = utf8mb4_bin")
+	}
+	err := create(list)
+	if is(err, errNeedsKey) || is(err, errNeedsPrimaryKey) {
+		return create(list + ", " + rowColumn + " BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY")
+	}
+	return err
 }
 
 // create runs a CREATE TABLE. InnoDB refuses some 200 text columns because their
 // values might not fit a page; told to go on, it refuses only rows that do not.
 func (c *conn) create(ctx context.Context, statement string) error {
 	err := c.Exec(ctx, statement)
-	if errors.Is(err, &mysql.MySQLError{Number: errRowSize}) && c.Exec(ctx, "SET innodb_strict_mode = off") == nil {
+	if is(err, errRowSize) && c.Exec(ctx, "SET innodb_strict_mode = off") == nil {
 		return c.Exec(ctx, statement)
 	}
 	return err

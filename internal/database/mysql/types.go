@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -67,30 +66,23 @@ func appendUnfilled(dst, text []byte) []byte {
 	return append(dst, text...)
 }
 
-// limit adds to a column what writing it needs. Length and scale are the
-// catalog's, or -1.
-func limit(c *database.Column, base string, length, scale int) {
-	c.Scaled, c.Scale = scale >= 0 && c.Kind() != value.Int, scale
+// refine adds to a column what the catalog knows of it and the driver does not.
+func refine(c *database.Column, base string, length int) {
 	switch base {
 	case "char", "varchar":
 		c.Length, c.Padded = length, base == "char"
-	case "binary":
-		c.Adapt = requiring("would be padded or cut", func(form []byte) bool { return len(form) == len(`\x`)+2*length })
+	case "binary", "varbinary":
+		if length == 16 {
+			c.Field = value.UUIDForm.Mark(c.Field)
+		}
 	case "tinyint", "bit":
 		if c.Declared == "tinyint(1)" || c.Declared == "bit(1)" {
 			c.Type, c.Bit = arrow.FixedWidthTypes.Boolean, true
 		}
 	case "decimal", "float", "double":
-		c.Adapt = requiring("is not a finite number", func(form []byte) bool { return form[len(form)-1] <= '9' })
-	case "year":
-		c.Adapt = requiring("is not a year of four digits", func(form []byte) bool { return len(form) == 4 || string(form) == "0" })
+		c.Scaled, c.Adapt = true, finite
 	case "timestamp":
 		c.Adapt = func(form []byte) ([]byte, error) { return bytes.TrimSuffix(form, []byte{'Z'}), nil }
-	case "enum": // which would also take another letter case, or a position
-		members := "," + strings.TrimSuffix(strings.TrimPrefix(c.Declared, "enum("), ")") + ","
-		c.Adapt = requiring("is not one of its values", func(form []byte) bool {
-			return strings.Contains(members, ","+string(appendLiteral(nil, form))+",")
-		})
 	case "uuid":
 		c.Field = value.Field(c.Name, value.UUID)
 	case "set", "inet4", "inet6":
@@ -98,13 +90,12 @@ func limit(c *database.Column, base string, length, scale int) {
 	}
 }
 
-func requiring(complaint string, ok func(form []byte) bool) func([]byte) ([]byte, error) {
-	return func(form []byte) ([]byte, error) {
-		if !ok(form) {
-			return nil, errors.New(complaint)
-		}
-		return form, nil
+// finite keeps NaN and Infinity out of statements, where they would be names.
+func finite(form []byte) ([]byte, error) {
+	if form[len(form)-1] > '9' {
+		return nil, errors.New("is not a finite number")
 	}
+	return form, nil
 }
 
 // declare returns the type of a new column, and whether an index on it needs a
@@ -112,6 +103,9 @@ func requiring(complaint string, ok func(form []byte) bool) func([]byte) ([]byte
 func declare(f arrow.Field) (declared string, long bool) {
 	if precision, scale, ok := database.DecimalSize(f); ok && precision <= 65 && scale <= 30 {
 		return fmt.Sprintf("DECIMAL(%d, %d)", precision, scale), false
+	}
+	if _, isMoney := value.MoneyOf(f); isMoney {
+		return "DECIMAL(23, 4)", false
 	}
 	switch value.KindOf(f) {
 	case value.Int:

@@ -3,38 +3,34 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/go-sql-driver/mysql"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
-// Begin takes the lock once, and holds it until the connection closes.
-func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
-	if c.plan == nil {
-		got, err := database.One(ctx, c, fmt.Sprintf("SELECT get_lock(md5(concat(database(), ' keydiff %d')), 60)", p.Lock))
-		if err != nil {
-			return err
-		} else if got != "1" {
-			return &mysql.MySQLError{Number: 1205, Message: "another keydiff is writing this table"}
+// Begin takes the plan's lock once, and holds it until the connection closes.
+func (c *conn) Begin(ctx context.Context, p *database.Plan) error {
+	c.plan = p
+	if c.stages == nil {
+		// Each statement must see what others have committed, as its writes do.
+		for _, statement := range []string{writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"} {
+			if err := c.Exec(ctx, statement); err != nil {
+				return err
+			}
 		}
-		if err := c.Exec(ctx, writeSettings); err != nil {
-			return err
-		}
-		c.plan = p
-		all := make([]int, len(p.Columns))
-		for i := range all {
-			all[i] = i
-		}
-		if c.keys, err = c.newStage(ctx, "keydiff_keys", p.Key); err != nil {
+		c.stages = map[string]*stage{}
+	}
+	if p.Lock != 0 && !c.locked {
+		if err := c.lock(ctx, fmt.Sprint(p.Lock)); err != nil {
 			return err
 		}
-		if c.rows, err = c.newStage(ctx, "keydiff_rows", all); err != nil {
-			return err
-		}
+	}
+	if err := c.emptyStages(ctx); err != nil {
+		return err
 	}
 	return c.Exec(ctx, "START TRANSACTION")
 }
@@ -44,48 +40,90 @@ func (*conn) Check(context.Context) error { return nil }
 
 func (c *conn) Commit(ctx context.Context) error { return c.Exec(ctx, "COMMIT") }
 
-func (c *conn) Insert(ctx context.Context, rows []row.Row) error {
-	return c.insert(ctx, c.plan.Table+" ("+c.plan.Names(c)+")", c.plan.Columns, rows, false)
-}
-
-func (c *conn) Update(ctx context.Context, rows []row.Row, null []bool) (int64, error) {
-	if err := c.rows.fill(ctx, rows); err != nil {
-		return 0, err
-	}
-	set := database.List(c.plan.Rest, func(at int) string { return fmt.Sprintf("t.%s = s.%[1]s", c.Quote(c.plan.Columns[at].Name)) })
-	return c.exec(ctx, "UPDATE "+c.rows.join(null)+" SET "+set)
-}
-
-func (c *conn) Delete(ctx context.Context, keys []row.Row, null []bool) error {
-	if err := c.keys.fill(ctx, keys); err != nil {
+func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	rows, err := c.stage(ctx, s)
+	if err != nil {
 		return err
 	}
-	return c.Exec(ctx, "DELETE t FROM "+c.keys.join(null))
+	query := "SELECT keydiff_n"
+	if len(s.List) > 0 {
+		query += ", " + c.plan.Names(c, s.List)
+	}
+	query += " FROM " + c.join(rows, s)
+	if s.Lock {
+		query += " FOR UPDATE"
+	}
+	return c.each(ctx, query, rows.first, each)
 }
 
-func (c *conn) Count(ctx context.Context, keys []row.Row, null []bool) ([]int, error) {
-	if err := c.keys.fill(ctx, keys); err != nil {
-		return nil, err
-	}
-	rows, err := c.Query(ctx, "SELECT s."+position+", count(*) FROM "+c.keys.join(null)+" GROUP BY s."+position)
+func (c *conn) Cast(ctx context.Context, at int, given []row.Row, _ bool, each func(int, [][]byte)) error {
+	rows, err := c.stage(ctx, database.Statement{Columns: []int{at}, Rows: given})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return writing.Tally(rows, len(keys))
+	return c.each(ctx, "SELECT keydiff_n, "+c.Given(at)+" FROM "+rows.from+" WHERE "+rows.own, rows.first, each)
 }
 
-func (c *conn) Equal(column database.Column, text string) string {
-	if kind := column.Kind(); kind == value.Text || kind == value.JSON {
-		return c.equal(column, literal(text))
+func (c *conn) each(ctx context.Context, query string, first int, each func(int, [][]byte)) error {
+	rows, err := c.Query(ctx, query)
+	if err != nil {
+		return err
 	}
-	return c.equal(column, string(appendValue(nil, column.Kind(), []byte(text))))
+	return database.EachNumbered(rows, first, each)
 }
 
-// equal compares first as the index does, and then byte for byte.
-func (c *conn) equal(column database.Column, other string) string {
-	name := "t." + c.Quote(column.Name)
-	if column.Kind() != value.Text {
-		return name + " = " + other
+func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+	return c.insert(ctx, c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, -1)
+}
+
+func (c *conn) Update(ctx context.Context, s database.Statement) error {
+	if s.One {
+		return c.singly(ctx, s, func(given func(int) string) string {
+			return "UPDATE " + c.plan.Table + " SET " + c.plan.Assignments(c, s, given)
+		})
 	}
-	return fmt.Sprintf("%s = %s AND CAST(CONVERT(%[1]s USING utf8mb4) AS BINARY) = CAST(CONVERT(%[2]s USING utf8mb4) AS BINARY)", name, other)
+	rows, err := c.stage(ctx, s)
+	if err != nil {
+		return err
+	}
+	return c.Exec(ctx, "UPDATE "+c.join(rows, s)+" SET "+c.plan.Assignments(c, s, c.Given))
+}
+
+func (c *conn) Delete(ctx context.Context, s database.Statement) error {
+	if s.One {
+		return c.singly(ctx, s, func(func(int) string) string { return "DELETE FROM " + c.plan.Table })
+	}
+	rows, err := c.stage(ctx, s)
+	if err != nil {
+		return err
+	}
+	return c.Exec(ctx, "DELETE t FROM "+c.join(rows, s))
+}
+
+// singly runs a statement for each row, since a join takes no LIMIT.
+func (c *conn) singly(ctx context.Context, s database.Statement, start func(given func(at int) string) string) error {
+	for _, r := range s.Rows {
+		cells := r.Cells(nil)
+		given := func(at int) string { return valueOf(c.plan.Columns[at], cells[slices.Index(s.Columns, at)]) }
+		if err := c.Exec(ctx, start(given)+" WHERE "+c.plan.Where(c, s, given)+" LIMIT 1"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func valueOf(column database.Column, cell []byte) string {
+	text := string(appendValue(nil, column.Kind(), cell))
+	if database.Is(column.Field, arrow.FLOAT32) {
+		return "CAST(" + text + " AS FLOAT)"
+	}
+	return text
+}
+
+// Holds compares first as the index does, and then byte for byte.
+func (*conn) Holds(column database.Column, sql, text string) string {
+	if kind := column.Kind(); kind != value.Text && kind != value.JSON {
+		return sql + " = " + valueOf(column, []byte(text))
+	}
+	return fmt.Sprintf("%s = %s AND CAST(CONVERT(%[1]s USING utf8mb4) AS BINARY) = CAST(%[2]s AS BINARY)", sql, literal(text))
 }

@@ -7,26 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
 )
 
 // settings fix the spelling of values for one transaction, which a pooler such
 // as PgBouncer respects.
 const settings = `SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = iso_8601; SET LOCAL TimeZone = 'UTC';
-	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL jit = off`
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL jit = off; SET LOCAL standard_conforming_strings = on`
 
 // Server reads a URL, filling its gaps as libpq does from PG* variables and the
 // password file.
-func Server(spec string) (database.Server[writing.Session], error) {
-	var server database.Server[writing.Session]
+func Server(spec string) (database.Server[database.Session], error) {
+	var server database.Server[database.Session]
 	address, err := database.ParseAddress(spec, "postgres", "postgresql")
 	if err != nil {
 		return server, err
@@ -45,7 +46,7 @@ func Server(spec string) (database.Server[writing.Session], error) {
 		server.Name += "?search_path=" + path
 	}
 	server.Table = address.Table
-	server.Connect = func(ctx context.Context) (writing.Session, error) {
+	server.Connect = func(ctx context.Context) (database.Session, error) {
 		pg, err := pgconn.ConnectConfig(ctx, config)
 		if err != nil {
 			return nil, connectError{err}
@@ -58,7 +59,14 @@ func Server(spec string) (database.Server[writing.Session], error) {
 type conn struct {
 	pg   *pgconn.PgConn
 	name string
-	plan *writing.Plan
+	plan *database.Plan
+	// waitLimit is the lock_timeout of every transaction, and backend the server
+	// process of the current one, which a pooler may change.
+	waitLimit time.Duration
+	backend   atomic.Int64
+	locked    bool
+	// table is what Inspect last found.
+	table inspected
 	// arrays are reused from one statement to the next.
 	arrays [][]byte
 }
@@ -74,7 +82,7 @@ func (*conn) TimeLiteral(_ database.Column, t time.Time) string { return literal
 // Now is not now(), which is from just before the snapshot.
 func (*conn) Now() string { return "statement_timestamp()" }
 
-// AtMost implements reading.Hinter. The fence keeps the limit from changing the
+// AtMost implements tablescan.Hinter. The fence keeps the limit from changing the
 // query's own plan.
 func (*conn) AtMost(query, rows string) string {
 	return "WITH fence AS MATERIALIZED (" + query + ") SELECT * FROM fence LIMIT " + rows
@@ -94,9 +102,19 @@ func (c *conn) Resolve(ctx context.Context, table string) (string, error) {
 	return exact, err
 }
 
-func (c *conn) Snapshot(ctx context.Context) error {
-	// A scan that joined another halfway would give a key's rows in another order.
-	return c.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL synchronize_seqscans = off; "+settings)
+// begin starts a transaction with the settings, and runs more statements in it.
+func (c *conn) begin(ctx context.Context, mode, more string) error {
+	limit := min(c.waitLimit+time.Millisecond-1, math.MaxInt32*time.Millisecond).Milliseconds()
+	// The last setting lets the server notice a client that was killed as it waited.
+	results, err := c.pg.Exec(ctx, fmt.Sprintf(`BEGIN ISOLATION LEVEL %s; %s; SET LOCAL lock_timeout = %d; %s;
+		SELECT pg_backend_pid(), CASE WHEN current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux|darwin'
+			THEN set_config('client_connection_check_interval', '1s', true) END`, mode, settings, limit, more)).ReadAll()
+	if err != nil {
+		return err
+	}
+	pid, err := strconv.ParseInt(string(results[len(results)-1].Rows[0][0]), 10, 64)
+	c.backend.Store(pid)
+	return err
 }
 
 func (c *conn) Identify(ctx context.Context) (database.Identity, error) {
@@ -154,5 +172,8 @@ func (r *rows) Close() error {
 func (c *conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
+	if c.pg.TxStatus() != 'I' && !c.pg.IsBusy() {
+		_ = c.Exec(ctx, "ROLLBACK") // so that its locks are gone by now, and a pooler keeps the connection
+	}
 	return c.pg.Close(ctx)
 }

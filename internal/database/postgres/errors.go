@@ -8,36 +8,46 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/keydiff/keydiff/internal/database/writing"
+	"github.com/keydiff/keydiff/internal/database"
 )
 
-func (*conn) Classify(err error) writing.Fault {
+func (*conn) Classify(err error) database.Fault {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		if writing.Disconnected(err) || errors.Is(err, pgconn.ErrConnClosed) {
-			return writing.Transient
+		if database.Disconnected(err) || errors.Is(err, pgconn.ErrConnClosed) {
+			return database.Transient
 		}
-		return writing.Fatal
+		return database.Fatal
 	}
 	switch code := failure.Code; {
-	// Bad data, a constraint, a view's check, a size limit, or a trigger's RAISE.
-	case hasClass(code, "22", "23", "44", "54", "P0"):
-		return writing.Rejected
-	// The connection, a deadlock, a shutdown, too many clients or a lock timeout.
-	case hasClass(code, "08", "40", "57P", "53300", "55P03"):
-		return writing.Transient
+	// A unique value, a foreign key, an exclusion, or a trigger's RAISE.
+	case hasClass(code, "23505", "23503", "23001", "23P01", "P0"):
+		return database.Conflict
+	// Bad data, a constraint, a view's or a policy's check, or a size limit.
+	case hasClass(code, "22", "23", "44", "54"), failure.Routine == "ExecWithCheckOptions":
+		return database.Rejected
+	case code == "55P03":
+		return database.Locked
+	// The connection, a deadlock, a shutdown or too many clients.
+	case hasClass(code, "08", "40", "57P", "53300"):
+		return database.Transient
 	}
-	return writing.Fatal
+	return database.Fatal
 }
 
 func hasClass(code string, classes ...string) bool {
 	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(code, class) })
 }
 
-// detailed adds what the server says of the values at fault.
+// detailed adds the server's advice, or the values of a key that it names. Other
+// details quote the whole row.
 func detailed(err error) error {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Detail != "" {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case ok && failure.Detail != "" && hasClass(failure.Code, "23505", "23503", "23001", "23P01"):
 		return fmt.Errorf("%w: %.200s", err, failure.Detail)
+	case ok && failure.Hint != "" && failure.Code == "55000":
+		return fmt.Errorf("%w: %s", err, failure.Hint)
 	}
 	return err
 }

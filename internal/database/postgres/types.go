@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/value"
@@ -16,6 +15,7 @@ import (
 const (
 	oidBool        = 16
 	oidBytea       = 17
+	oidByte        = 18
 	oidName        = 19
 	oidInt8        = 20
 	oidInt2        = 21
@@ -40,20 +40,16 @@ const (
 // longestName is the number of bytes at which the server cuts a name.
 const longestName = 63
 
-// columnOf describes a field, for which the server has resolved any domain.
-func columnOf(f pgconn.FieldDescription) database.Column {
-	c := database.Text(f.Name)
-	size := int(f.TypeModifier) - 4 // negative if there is no limit
-	seconds := func(of database.Column) {
-		c = of
-		c.Scaled, c.Scale = true, min(int(uint16(f.TypeModifier)), 6)
-	}
-	switch f.DataTypeOID {
+// columnOf describes a column of a type that is no domain.
+func columnOf(name string, oid uint32, modifier int32) database.Column {
+	c := database.Text(name)
+	size := int(modifier) - 4 // negative if there is no limit
+	switch oid {
 	case oidText:
 	case oidVarchar, oidChar:
-		c.Length, c.Padded = size, f.DataTypeOID == oidChar
+		c.Length, c.Padded = size, oid == oidChar
 	case oidName:
-		c.Length, c.Opaque = longestName, true
+		c.Length = longestName
 	case oidBool:
 		c.Type = arrow.FixedWidthTypes.Boolean
 	case oidBytea:
@@ -70,23 +66,22 @@ func columnOf(f pgconn.FieldDescription) database.Column {
 		c.Type = arrow.PrimitiveTypes.Float64
 	case oidNumeric:
 		scale := (size&0x7ff ^ 0x400) - 0x400 // eleven bits, signed
-		c = database.Decimal(f.Name, size>>16, scale)
-		c.Scaled, c.Scale = size >= 0, scale
-	case oidMoney:
-		c.Opaque, c.Scaled, c.Scale = true, true, 2
+		c = database.Decimal(name, size>>16, scale)
+		c.Scaled = size >= 0
+	case oidMoney, oidByte: // read back as they are, since a cast would round or cut them
 	case oidDate:
 		c.Type, c.Adapt = arrow.FixedWidthTypes.Date32, withEra
 	case oidTimestamp, oidTimestampTZ:
-		seconds(database.Timestamp(f.Name, 6, f.DataTypeOID == oidTimestampTZ))
+		c = database.Timestamp(name, 6, oid == oidTimestampTZ)
 		c.Adapt = withEra
 	case oidTime:
-		seconds(database.Of(f.Name, arrow.FixedWidthTypes.Time64us))
+		c = database.Of(name, arrow.FixedWidthTypes.Time64us)
 	case oidInterval:
-		seconds(database.Marked(f.Name, value.Interval))
+		c = database.Marked(name, value.Interval)
 	case oidUUID:
-		c = database.Marked(f.Name, value.UUID)
+		c = database.Marked(name, value.UUID)
 	case oidJSON, oidJSONB:
-		c = database.Marked(f.Name, value.JSON)
+		c = database.Marked(name, value.JSON)
 	default:
 		c.Opaque = true
 	}
@@ -111,7 +106,9 @@ func declare(f arrow.Field) string {
 	if precision, scale, ok := database.DecimalSize(f); ok {
 		return fmt.Sprintf("numeric(%d, %d)", precision, scale)
 	}
-	switch {
+	switch _, isMoney := value.MoneyOf(f); {
+	case isMoney:
+		return "numeric"
 	case database.Is(f, arrow.UINT64):
 		return "numeric(20)"
 	case database.Is(f, arrow.INT32):

@@ -6,25 +6,32 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
-func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
+func (c *conn) Begin(ctx context.Context, p *database.Plan) error {
 	c.plan = p
-	statement := "BEGIN ISOLATION LEVEL READ COMMITTED; " + settings
-	if p.Indexed { // the planner would read the whole table for a few thousand keys
-		statement += "; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off"
-	}
 	// The list advances on the commit's word, so the commit must be durable.
-	return c.Exec(ctx, statement+fmt.Sprintf(`; SELECT pg_advisory_xact_lock(%d);
-		SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'`, p.Lock))
+	more := "SET CONSTRAINTS ALL DEFERRED; SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'"
+	if p.Indexed && !p.ReadOnly { // the planner would read the whole table, or a whole scope, for a few thousand keys
+		more += "; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off"
+	}
+	if err := c.begin(ctx, "READ COMMITTED", more); err != nil || p.Lock == 0 {
+		return err
+	}
+	return c.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", p.Lock))
 }
 
-func (c *conn) Check(ctx context.Context) error { return c.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE") }
+func (c *conn) Check(ctx context.Context) error {
+	if !c.table.deferred {
+		return nil
+	}
+	return detailed(c.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED"))
+}
 
 func (c *conn) Commit(ctx context.Context) error {
 	results, err := c.pg.Exec(ctx, "COMMIT").ReadAll()
@@ -34,64 +41,95 @@ func (c *conn) Commit(ctx context.Context) error {
 	return err
 }
 
-func (c *conn) Insert(ctx context.Context, rows []row.Row) error {
-	_, err := c.pg.CopyFrom(ctx, &copyText{rows: rows}, "COPY "+c.plan.Table+" ("+c.plan.Names(c)+") FROM STDIN")
-	return detailed(err)
+func (c *conn) Given(at int) string {
+	return fmt.Sprintf("keydiff_%d::%s", at, c.plan.Columns[at].Declared)
 }
 
-func (c *conn) Update(ctx context.Context, rows []row.Row, null []bool) (int64, error) {
-	p := c.plan
-	set := database.List(p.Rest, func(at int) string {
-		return fmt.Sprintf("%s = s.c%d::%s", c.Quote(p.Columns[at].Name), at, p.Columns[at].Declared)
-	})
-	match := p.Match(c, null, func(_, at int) string { return c.equal(p.Columns[at], fmt.Sprint("s.c", at)) })
-	return c.change(ctx, "UPDATE "+p.Table+" t SET "+set+" FROM "+unnest(len(p.Columns))+" WHERE "+match, rows)
-}
-
-func (c *conn) Delete(ctx context.Context, keys []row.Row, null []bool) error {
-	_, err := c.change(ctx, "DELETE FROM "+c.plan.Table+" t USING "+unnest(len(null))+" WHERE "+c.matchKeys(null), keys)
-	return err
-}
-
-func (c *conn) Count(ctx context.Context, keys []row.Row, null []bool) ([]int, error) {
-	query := "SELECT s.n - 1, count(*) FROM " + unnest(len(null)) + " JOIN " + c.plan.Table + " t ON " + c.matchKeys(null) + " GROUP BY s.n"
-	return writing.Tally(c.query(ctx, query, c.toArrays(keys)), len(keys))
-}
-
-func (c *conn) change(ctx context.Context, statement string, rows []row.Row) (int64, error) {
-	tag, err := c.pg.ExecParams(ctx, statement, c.toArrays(rows), nil, []int16{1}, nil).Close()
-	return tag.RowsAffected(), detailed(err)
-}
-
-func (c *conn) matchKeys(null []bool) string {
-	return c.plan.Match(c, null, func(i, at int) string { return c.equal(c.plan.Columns[at], fmt.Sprint("s.c", i)) })
-}
-
-func (c *conn) Equal(column database.Column, text string) string {
-	return c.equal(column, literal(text))
-}
-
-// equal compares first as the index does, and then byte for byte.
-func (c *conn) equal(column database.Column, text string) string {
-	name := "t." + c.Quote(column.Name)
-	term := name + " = " + text + "::" + column.Declared
-	if column.Opaque {
-		name = "concat(" + name + ")" // unlike a cast, this spells it as it is read
+// Holds compares first as the index does, and then byte for byte.
+func (*conn) Holds(column database.Column, sql, text string) string {
+	term := sql + " = " + literal(text) + "::" + column.Declared
+	if !column.Padded {
+		sql = "concat(" + sql + ")" // unlike a cast, this spells it as it is read
 	}
 	if column.Kind() == value.Text {
-		term += " AND " + name + `::text COLLATE "C" = ` + text
+		term += " AND " + sql + `::text COLLATE "C" = ` + literal(text)
 	}
 	return term
 }
 
-// unnest makes table s of the arguments, which are the arrays of toArrays. It
-// needs neither a temporary table nor the right to make one.
-func unnest(width int) string {
-	list := ""
-	for i := range width {
-		list += fmt.Sprintf("unnest($%d::text[]) c%d, ", i+1, i)
+func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	list := "keydiff_n"
+	if len(s.List) > 0 {
+		list += ", " + c.plan.Names(c, s.List)
 	}
-	return "(SELECT " + list + "generate_subscripts($1, 1) n) s"
+	query := "SELECT " + list + " FROM " + unnest(s.Columns) + ", " + c.plan.Table + " t WHERE " + c.plan.Where(c, s, c.Given)
+	if s.Lock && !c.table.view {
+		query += " FOR UPDATE OF t"
+	}
+	return database.EachNumbered(c.query(ctx, query, c.toArrays(s.Rows)), 1, each)
+}
+
+func (c *conn) Cast(ctx context.Context, at int, rows []row.Row, limits bool, each func(int, [][]byte)) error {
+	cast := c.Given(at)
+	if limits {
+		cast += "::" + c.plan.Columns[at].Limited
+	}
+	return database.EachNumbered(c.query(ctx, "SELECT keydiff_n, "+cast+" FROM "+unnest([]int{at}), c.toArrays(rows)), 1, each)
+}
+
+func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+	into := c.plan.Table + " (" + c.plan.Names(c, s.Columns) + ")"
+	if !c.table.copies {
+		return c.change(ctx, "INSERT INTO "+into+" OVERRIDING SYSTEM VALUE SELECT "+database.List(s.Columns, c.Given)+" FROM "+unnest(s.Columns), s.Rows)
+	}
+	_, err := c.pg.CopyFrom(ctx, &copyText{rows: s.Rows}, "COPY "+into+" FROM STDIN")
+	return detailed(err)
+}
+
+func (c *conn) Update(ctx context.Context, s database.Statement) error {
+	p := c.plan
+	return c.change(ctx, "UPDATE "+p.Table+" t SET "+p.Assignments(c, s, c.Given)+" FROM "+unnest(s.Columns)+" WHERE "+p.Where(c, s, c.Given), s.Rows)
+}
+
+func (c *conn) Delete(ctx context.Context, s database.Statement) error {
+	return c.change(ctx, "DELETE FROM "+c.plan.Table+" t USING "+unnest(s.Columns)+" WHERE "+c.plan.Where(c, s, c.Given), s.Rows)
+}
+
+func (c *conn) change(ctx context.Context, statement string, rows []row.Row) error {
+	_, err := c.pg.ExecParams(ctx, statement, c.toArrays(rows), nil, []int16{1}, nil).Close()
+	return detailed(err)
+}
+
+// Advance implements database.Sequencer. A role that may only draw numbers draws
+// them, up to a point, and one that may not leaves the sequence alone.
+func (c *conn) Advance(ctx context.Context, sequence string, least, greatest int64) error {
+	const mostDrawn = 10_000_000
+	name := literal(sequence)
+	all, err := database.All(ctx, c, fmt.Sprintf(`SELECT has_sequence_privilege(seqrelid, 'update') AND has_sequence_privilege(seqrelid, 'select'),
+			has_sequence_privilege(seqrelid, 'usage, update'), seqincrement,
+			CASE WHEN seqincrement > 0 THEN least(%d, seqmax) ELSE greatest(%d, seqmin) END
+		FROM pg_sequence WHERE seqrelid = %s::regclass`, greatest, least, name))
+	if err != nil {
+		return err
+	}
+	maySet, mayDraw, step, goal := all[0][0] == "t", all[0][1] == "t", all[0][2], all[0][3]
+	switch {
+	case maySet:
+		return c.Exec(ctx, fmt.Sprintf("SELECT setval(%s, %s) FROM %s WHERE (%[2]s::numeric - last_value) * %[4]s >= 0", name, goal, sequence, step))
+	case mayDraw:
+		return c.Exec(ctx, fmt.Sprintf("SELECT count(nextval(%s)) FROM generate_series(1, least(floor((%s::numeric - nextval(%[1]s)) / %[3]s), %d))", name, goal, step, mostDrawn))
+	}
+	return nil
+}
+
+// unnest makes a table of the arguments, which are the arrays of toArrays. It
+// needs neither a temporary table nor the right to make one.
+func unnest(columns []int) string {
+	var list strings.Builder
+	for i, at := range columns {
+		fmt.Fprintf(&list, "unnest($%d::text[]) keydiff_%d, ", i+1, at)
+	}
+	return "(SELECT " + list.String() + "generate_subscripts($1, 1) keydiff_n) s"
 }
 
 // toArrays returns a binary text[] for each column of rows.

@@ -2,36 +2,32 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
+	"github.com/ncruces/go-sqlite3/ext/rtree"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
 	"github.com/keydiff/keydiff/internal/value"
 )
 
-const (
-	// memoryLimit is address space, of which only what is used counts. It leaves
-	// room for a few copies of the longest row.
-	memoryLimit = 1 << 30
-	// lockTimeout is how long to wait for another process's transaction.
-	lockTimeout = 10 * time.Second
-)
+// memoryLimit is address space, of which only what is used counts. It leaves room
+// for a few copies of the longest row.
+const memoryLimit = 1 << 30
 
 // Server reads "sqlite:PATH#table". The file is created only with a table.
-func Server(spec string) (database.Server[writing.Session], error) {
-	var server database.Server[writing.Session]
+func Server(spec string) (database.Server[database.Session], error) {
+	var server database.Server[database.Session]
 	rest, ok := strings.CutPrefix(spec, "sqlite:")
 	path, table, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "#")
 	if !ok || path == "" || path == ":memory:" {
@@ -41,8 +37,8 @@ func Server(spec string) (database.Server[writing.Session], error) {
 	if err != nil {
 		return server, err
 	}
-	server.Name, server.Table = "sqlite:"+path, database.Unescape(table)
-	server.Connect = func(context.Context) (writing.Session, error) {
+	server.Name, server.Table, server.Classed = "sqlite:"+path, database.Unescape(table), true
+	server.Connect = func(context.Context) (database.Session, error) {
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return nil, err
 		}
@@ -54,10 +50,18 @@ func Server(spec string) (database.Server[writing.Session], error) {
 type conn struct {
 	path string
 	db   *sqlite3.Conn // nil until the first statement
-	plan *writing.Plan
-	// prepared holds the statements that change rows.
-	prepared map[string]*sqlite3.Stmt
+
+	waitLimit time.Duration
+	// waited is when the connection last found a lock taken, in Unix nanoseconds.
+	waited atomic.Int64
+	lock   *flock.Flock // nil unless Lock has taken it
+
+	table inspected
+	plan  *database.Plan
+	// writing is set from Begin until the transaction is ended on purpose.
+	writing  bool
 	kinds    []value.Kind // of plan.Columns
+	prepared map[string]*sqlite3.Stmt
 	raw      []byte
 }
 
@@ -78,12 +82,23 @@ func (c *conn) use(ctx context.Context, create bool) error {
 			return err
 		}
 		c.db = db
-		if err := db.BusyTimeout(lockTimeout); err != nil {
+		db.SetInterrupt(ctx)
+		if err := db.BusyHandler(c.waiter()); err != nil {
 			return err
 		}
+		return c.loadModules(ctx)
 	}
 	c.db.SetInterrupt(ctx)
 	return nil
+}
+
+// loadModules lets statements and triggers use the file's virtual tables.
+func (c *conn) loadModules(ctx context.Context) error {
+	found, err := database.One(ctx, c, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage = 0")
+	if found == "" {
+		return err
+	}
+	return errors.Join(fts5.Register(c.db), rtree.Register(c.db))
 }
 
 func (*conn) Quote(name string) string { return database.Enclose(`"`, name) }
@@ -96,7 +111,7 @@ func (*conn) TimeLiteral(_ database.Column, t time.Time) string {
 
 func (*conn) Now() string { return "julianday('now')" }
 
-// Ordered implements reading.Untyped.
+// Ordered implements tablescan.Untyped.
 func (*conn) Ordered(column string, isTime bool) string {
 	if isTime {
 		return "julianday(" + column + ")"
@@ -104,7 +119,7 @@ func (*conn) Ordered(column string, isTime bool) string {
 	return fmt.Sprintf("CASE WHEN %s = CAST(%[1]s AS NUMERIC) THEN CAST(%[1]s AS NUMERIC) END", column)
 }
 
-// TimeText implements reading.Untyped.
+// TimeText implements tablescan.Untyped.
 func (*conn) TimeText(ordered string) string { return "strftime('%Y-%m-%d %H:%M:%f', " + ordered + ")" }
 
 func (c *conn) Resolve(_ context.Context, table string) (string, error) { return c.Quote(table), nil }
@@ -112,6 +127,10 @@ func (c *conn) Resolve(_ context.Context, table string) (string, error) { return
 func (c *conn) Exec(ctx context.Context, statement string) error {
 	if err := c.use(ctx, false); err != nil {
 		return err
+	}
+	if c.writing && c.db.GetAutocommit() { // by a trigger or a conflict clause
+		c.writing = false
+		return database.ErrRolledBack
 	}
 	return c.db.Exec(statement)
 }
@@ -139,52 +158,8 @@ func (c *conn) prepare(ctx context.Context, query string) (*sqlite3.Stmt, error)
 	return statement, nil
 }
 
-func (c *conn) Query(ctx context.Context, query string) (database.Rows, error) {
-	statement, err := c.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	width := statement.ColumnCount()
-	r := &rows{Stmt: statement, cells: make([][]byte, width), binary: make([]bool, width), text: []byte{}}
-	for i := range width {
-		r.binary[i] = columnOf("", statement.ColumnDeclType(i)).Kind() == value.Binary
-	}
-	return r, nil
-}
-
-type rows struct {
-	*sqlite3.Stmt
-	binary []bool
-	cells  [][]byte
-	text   []byte
-}
-
-func (r *rows) Next() ([][]byte, error) {
-	if !r.Step() {
-		return nil, cmp.Or(r.Err(), io.EOF)
-	}
-	r.text = r.text[:0]
-	for i := range r.cells {
-		start := len(r.text)
-		switch class := r.ColumnType(i); {
-		case class == sqlite3.NULL:
-			r.cells[i] = nil
-			continue
-		case class == sqlite3.BLOB || r.binary[i]:
-			r.text = value.AppendBinary(r.text, r.ColumnRawBlob(i))
-		case class == sqlite3.INTEGER:
-			r.text = strconv.AppendInt(r.text, r.ColumnInt64(i), 10)
-		case class == sqlite3.FLOAT:
-			r.text = value.AppendFloat(r.text, r.ColumnFloat(i), 64)
-		default:
-			r.text = append(r.text, r.ColumnRawText(i)...)
-		}
-		r.cells[i] = r.text[start:]
-	}
-	return r.cells, nil
-}
-
 func (c *conn) Close() error {
+	defer c.unlock()
 	if c.db == nil {
 		return nil
 	}
@@ -195,12 +170,15 @@ func (c *conn) Close() error {
 	return c.db.Close()
 }
 
-func (*conn) Classify(err error) writing.Fault {
+func (*conn) Classify(err error) database.Fault {
 	switch {
-	case errors.Is(err, sqlite3.CONSTRAINT), errors.Is(err, sqlite3.MISMATCH), errors.Is(err, sqlite3.TOOBIG):
-		return writing.Rejected
-	case errors.Is(err, sqlite3.BUSY), errors.Is(err, sqlite3.LOCKED):
-		return writing.Transient
+	case errors.Is(err, sqlite3.CONSTRAINT_CHECK), errors.Is(err, sqlite3.CONSTRAINT_NOTNULL), errors.Is(err, sqlite3.CONSTRAINT_DATATYPE),
+		errors.Is(err, sqlite3.MISMATCH), errors.Is(err, sqlite3.TOOBIG):
+		return database.Rejected
+	case errors.Is(err, sqlite3.CONSTRAINT):
+		return database.Conflict
+	case errors.Is(err, sqlite3.BUSY):
+		return database.Locked
 	}
-	return writing.Fatal
+	return database.Fatal
 }

@@ -6,94 +6,93 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/writing"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
-func (c *conn) Begin(ctx context.Context, p *writing.Plan) error {
+func (c *conn) Begin(ctx context.Context, p *database.Plan) error {
 	c.plan, c.kinds = p, c.kinds[:0]
 	for _, column := range p.Columns {
 		c.kinds = append(c.kinds, column.Kind())
 	}
+	if p.ReadOnly {
+		return c.Exec(ctx, "BEGIN")
+	}
 	// EXTRA also syncs the journal's removal, without which a commit may be undone.
 	statement := "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = on; PRAGMA cache_size = -32768; BEGIN IMMEDIATE"
 	// Rows may refer to others of their batch, in any order. Check does the rest.
-	statement += "; PRAGMA defer_foreign_keys = on"
-	if !p.Indexed { // or every key would cost a pass over the table
+	statement += "; PRAGMA defer_foreign_keys = on" + c.table.guards
+	if !p.Indexed && c.table.indexable { // or every key would cost a pass over the table
 		statement += "; " + c.index(p.Table, p.Columns, p.Key)
 	}
-	return c.Exec(ctx, statement)
+	err := c.Exec(ctx, statement)
+	c.writing = err == nil
+	return err
 }
 
 func (c *conn) Check(context.Context) error {
 	broken, _, err := c.db.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
 	if broken > 0 {
-		return fmt.Errorf("a foreign key: %w", sqlite3.CONSTRAINT)
+		return fmt.Errorf("it would break a foreign key to or from %s: %w", cmp.Or(strings.Join(c.table.related, " or "), "a trigger's table"), sqlite3.CONSTRAINT)
 	}
 	return err
 }
 
-func (c *conn) Commit(ctx context.Context) error { return c.Exec(ctx, "COMMIT") }
-
-// Insert, like Update, overrides a table's ON CONFLICT REPLACE or IGNORE, which
-// would lose a row without a word.
-func (c *conn) Insert(ctx context.Context, rows []row.Row) error {
-	marks := strings.Repeat(", ?", len(c.plan.Columns))[2:]
-	return c.each(ctx, "INSERT OR ABORT INTO "+c.plan.Table+" ("+c.plan.Names(c)+") VALUES ("+marks+")", rows, nil, nil)
+func (c *conn) Commit(ctx context.Context) error {
+	defer func() { c.writing = false }()
+	return c.Exec(ctx, "COMMIT")
 }
 
-func (c *conn) Update(ctx context.Context, rows []row.Row, null []bool) (updated int64, err error) {
-	p := c.plan
-	set := database.List(p.Rest, func(at int) string { return fmt.Sprintf("%s = ?%d", c.Quote(p.Columns[at].Name), at+1) })
-	match := p.Match(c, null, func(_, at int) string { return c.equal(p.Columns[at], fmt.Sprint("?", at+1)) })
-	err = c.each(ctx, "UPDATE OR ABORT "+p.Table+" AS t SET "+set+" WHERE "+match, rows, nil, func(*sqlite3.Stmt) { updated += c.db.Changes() })
-	return updated, err
-}
+func (*conn) Given(at int) string { return fmt.Sprint("?", at+1) }
 
-func (c *conn) Delete(ctx context.Context, keys []row.Row, null []bool) error {
-	return c.each(ctx, "DELETE"+c.fromKey(null), keys, c.plan.Key, nil)
-}
-
-func (c *conn) Count(ctx context.Context, keys []row.Row, null []bool) (counts []int, err error) {
-	err = c.each(ctx, "SELECT count(*)"+c.fromKey(null), keys, c.plan.Key, func(s *sqlite3.Stmt) { counts = append(counts, s.ColumnInt(0)) })
-	return counts, err
-}
-
-func (c *conn) fromKey(null []bool) string {
-	return " FROM " + c.plan.Table + " AS t WHERE " + c.plan.Match(c, null, func(i, at int) string {
-		return c.equal(c.plan.Columns[at], fmt.Sprint("?", i+1))
-	})
-}
-
-func (c *conn) Equal(column database.Column, text string) string {
-	if column.Kind() == value.Binary {
-		return c.equal(column, "x"+literal(text[2:]))
-	}
-	return c.equal(column, literal(text))
-}
-
-// equal compares first as the index does, and then byte for byte.
-func (c *conn) equal(column database.Column, text string) string {
-	name := "t." + c.Quote(column.Name)
+// Holds compares first as the index does, and then byte for byte.
+func (*conn) Holds(column database.Column, sql, text string) string {
 	switch {
-	case column.Declared == "", strings.EqualFold(column.Declared, "ANY"): // it may hold 7 or '7'
-		return fmt.Sprintf("%s IN (%s, CAST(%[2]s AS NUMERIC)) AND CAST(%[1]s AS TEXT) = %[2]s COLLATE BINARY", name, text)
-	case column.Kind() == value.Text:
-		return fmt.Sprintf("%s = %s AND %[1]s = %[2]s COLLATE BINARY", name, text)
+	case column.Kind() == value.Binary:
+		return sql + " = x" + literal(text[2:])
+	case column.Untyped: // it may hold 7 or '7'
+		return fmt.Sprintf("%s IN (%s, CAST(%[2]s AS NUMERIC)) AND CAST(%[1]s AS TEXT) = %[2]s COLLATE BINARY", sql, literal(text))
 	}
-	return name + " = " + text
+	return fmt.Sprintf("%s = %s AND %[1]s = %[2]s COLLATE BINARY", sql, literal(text))
 }
 
-// each runs a statement for each row, and then calls done if it is set. The
-// cells are those of the plan's columns at the positions, or with nil of all.
-func (c *conn) each(ctx context.Context, sql string, rows []row.Row, positions []int, done func(*sqlite3.Stmt)) (err error) {
+func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	p := c.plan
+	return c.run(ctx, "SELECT "+cmp.Or(p.Names(c, s.List), "1")+" FROM "+p.Table+" AS t WHERE "+p.Where(c, s, c.Given), s, each)
+}
+
+// Cast passes cells through a temporary column of the same affinity.
+func (c *conn) Cast(ctx context.Context, at int, rows []row.Row, _ bool, each func(int, [][]byte)) error {
+	name := fmt.Sprint("keydiff_cast_", at)
+	if err := c.Exec(ctx, "CREATE TEMP TABLE IF NOT EXISTS "+name+" AS SELECT "+c.plan.SQL(c, at)+" AS cell FROM "+c.plan.Table+" LIMIT 0"); err != nil {
+		return err
+	}
+	s := database.Statement{Columns: []int{at}, Rows: rows, List: []int{at}}
+	return c.run(ctx, "REPLACE INTO "+name+" (rowid, cell) VALUES (1, "+c.Given(at)+") RETURNING cell", s, each)
+}
+
+func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+	return c.run(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+") VALUES ("+database.List(s.Columns, c.Given)+")", s, nil)
+}
+
+func (c *conn) Update(ctx context.Context, s database.Statement) error {
+	p := c.plan
+	return c.run(ctx, "UPDATE "+p.Table+" SET "+p.Assignments(c, s, c.Given)+" WHERE "+p.Where(c, s, c.Given), s, nil)
+}
+
+func (c *conn) Delete(ctx context.Context, s database.Statement) error {
+	return c.run(ctx, "DELETE FROM "+c.plan.Table+" WHERE "+c.plan.Where(c, s, c.Given), s, nil)
+}
+
+// run runs sql for each of a statement's rows, and passes each what it returns.
+func (c *conn) run(ctx context.Context, sql string, s database.Statement, each func(int, [][]byte)) (err error) {
 	statement := c.prepared[sql]
 	if statement == nil {
 		if statement, err = c.prepare(ctx, sql); err != nil {
@@ -104,25 +103,28 @@ func (c *conn) each(ctx context.Context, sql string, rows []row.Row, positions [
 		}
 		c.prepared[sql] = statement
 	}
-	// NULL key parts at the end have no parameter.
-	parameters := statement.BindCount()
-	for _, r := range rows {
-		for i := range parameters {
-			at := i
-			if positions != nil {
-				at = positions[i]
-			}
+	kinds := make([]value.Kind, len(s.List))
+	for i, at := range s.List {
+		kinds[i] = c.kinds[at]
+	}
+	result, parameters := newRows(statement, kinds, true), statement.BindCount()
+	for n, r := range s.Rows {
+		for _, at := range s.Columns {
 			var cell []byte
 			cell, r = r.Cut()
-			if err := c.bind(statement, i+1, c.kinds[at], cell); err != nil {
+			if at >= parameters { // a NULL that is matched with IS NULL has none
+				continue
+			}
+			if err := c.bind(statement, at+1, c.kinds[at], cell); err != nil {
 				return err
 			}
 		}
-		if statement.Step(); statement.Err() == nil && done != nil {
-			done(statement)
+		cells, err := result.Next()
+		for ; err == nil; cells, err = result.Next() {
+			each(n, cells)
 		}
-		if err := cmp.Or(statement.Err(), statement.Reset()); err != nil {
-			return err
+		if reset := statement.Reset(); !errors.Is(err, io.EOF) || reset != nil {
+			return cmp.Or(reset, err)
 		}
 	}
 	return nil
@@ -131,24 +133,27 @@ func (c *conn) each(ctx context.Context, sql string, rows []row.Row, positions [
 // bind parses numbers itself, since SQLite's own reading of a float may be off
 // in the last place.
 func (c *conn) bind(s *sqlite3.Stmt, parameter int, kind value.Kind, cell []byte) error {
+	class, form := database.CutClass(cell)
+	usual := class == database.Usual
 	switch {
 	case cell == nil:
 		return s.BindNull(parameter)
-	case kind == value.Text:
-		return s.BindRawText(parameter, cell)
-	case kind == value.Binary:
-		if c.raw, _ = value.ParseBinary(c.raw[:0], cell); len(c.raw) == 0 {
+	case class == database.String, usual && kind == value.Text:
+		return s.BindRawText(parameter, form)
+	case class == database.Blob, usual && kind == value.Binary:
+		c.raw, _ = value.ParseBinary(c.raw[:0], form)
+		if len(c.raw) == 0 {
 			return s.BindZeroBlob(parameter, 0)
 		}
 		return s.BindBlob(parameter, c.raw)
-	case kind != value.Float && bytes.IndexByte(cell, '.') < 0:
-		if n, err := strconv.ParseInt(string(cell), 10, 64); err == nil {
+	case (class == database.Integer || usual && kind != value.Float) && bytes.IndexByte(form, '.') < 0:
+		if n, err := strconv.ParseInt(string(form), 10, 64); err == nil {
 			return s.BindInt64(parameter, n)
 		}
 	}
-	v, err := strconv.ParseFloat(string(cell), 64)
+	v, err := strconv.ParseFloat(string(form), 64)
 	if err != nil {
-		return errors.Join(err, sqlite3.MISMATCH)
+		return s.BindRawText(parameter, form)
 	}
 	return s.BindFloat(parameter, v)
 }

@@ -1,4 +1,4 @@
-package writing
+package table
 
 import (
 	"context"
@@ -7,14 +7,22 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/database/reading"
+	"github.com/keydiff/keydiff/internal/tablescan"
 )
 
 // Read implements engine.ReadableTarget, on a connection of its own.
-func (t *Target) Read(ctx context.Context) (engine.Source, error) {
+func (t *Target) Read(ctx context.Context) (source engine.Source, err error) {
+	err = t.use(ctx, func() (err error) {
+		source, err = t.read(ctx)
+		return err
+	})
+	return source, err
+}
+
+func (t *Target) read(ctx context.Context) (engine.Source, error) {
 	b, err := t.bind(t.layout)
 	if err != nil {
-		return nil, t.failed(ctx, err)
+		return nil, err
 	}
 	stored, shown := b.stored, b.sourceColumns()
 	if t.options.HashColumn != "" {
@@ -26,45 +34,44 @@ func (t *Target) Read(ctx context.Context) (engine.Source, error) {
 		stored, shown = append(narrowStored, digest), append(narrowShown, digest)
 	}
 	if t.table == nil {
-		return reading.Select(nil, t.id, "", shown), nil
-	}
-	conn, err := t.server.Connect(ctx)
-	if err != nil {
-		return nil, t.failed(ctx, err)
-	}
-	if err := conn.Snapshot(ctx); err != nil {
-		_ = conn.Close()
-		return nil, t.failed(ctx, err)
+		return tablescan.Empty(t.id, shown), nil
 	}
 	list := database.List(stored[:len(shown)], func(c database.Column) string {
 		if slices.Contains(b.absent, c.Name) {
 			return "NULL"
 		}
-		return "t." + conn.Quote(c.Name)
+		return "t." + t.session.Quote(c.Name)
 	})
-	return reading.Select(conn, t.id, "SELECT "+list+" FROM "+t.name+" t"+b.where(conn), shown), nil
+	return tablescan.Select(ctx, t.patience, t.layout.Allow, t.id, "SELECT "+list+" FROM "+t.name+" t"+b.where(t.session), shown)
 }
 
 // sourceColumns returns the table's columns under the source's names.
 func (b *binding) sourceColumns() []database.Column {
-	columns := make([]database.Column, b.layout.Schema.NumFields())
+	columns := make([]database.Column, len(b.source))
 	for i := range columns {
 		columns[i] = b.stored[i]
-		columns[i].Name = b.layout.Schema.Field(i).Name
+		columns[i].Name = b.source[i].Name
 	}
 	return columns
 }
 
 // where returns the clause that keeps a query on table t to the scope.
-func (b *binding) where(s Session) string {
+func (b *binding) where(s database.Session) string {
+	if scope := b.inScope(s, "t"); scope != "" {
+		return " WHERE " + scope
+	}
+	return ""
+}
+
+// inScope returns the condition that a row of the table, under an alias, is in the
+// scope. It is empty if there is none.
+func (b *binding) inScope(s database.Session, alias string) string {
 	var terms []string
 	for at, slot := range b.slots {
 		if slot.scope != nil {
-			terms = append(terms, s.Equal(b.Columns[at], string(slot.scope)))
+			_, text := database.CutClass(slot.scope)
+			terms = append(terms, s.Holds(b.Columns[at], alias+"."+b.SQL(s, at), string(text)))
 		}
 	}
-	if terms == nil {
-		return ""
-	}
-	return " WHERE " + strings.Join(terms, " AND ")
+	return strings.Join(terms, " AND ")
 }

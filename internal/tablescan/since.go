@@ -1,4 +1,4 @@
-package reading
+package tablescan
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/ingest/table"
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/names"
 )
@@ -25,7 +26,7 @@ type since struct {
 	scale  scale
 }
 
-func newSince(ctx context.Context, r *relation, o Options) (*since, error) {
+func newSince(ctx context.Context, r *relation, o table.Options) (*since, error) {
 	if o.SinceColumn == "" {
 		if o.Overlap != "" {
 			return nil, errors.New("--overlap needs --since-column")
@@ -92,11 +93,12 @@ func (src *source) Narrow(ctx context.Context, key []string, cutoff string) erro
 	if hinter, ok := s.conn.(Hinter); ok {
 		keys = hinter.AtMost(keys, rows)
 	}
-	s.query = fmt.Sprintf("SELECT t.* FROM (%s) k JOIN %s t ON %s", keys, s.from, strings.Join(equal, " AND "))
+	list := database.List(s.columns, func(c database.Column) string { return "t." + s.conn.Quote(c.Name) })
+	s.query = fmt.Sprintf("SELECT %s FROM (%s) k JOIN %s t ON %s", list, keys, s.from, strings.Join(equal, " AND "))
 	// A join that matches NULLs cannot use an index. Reading every key that has
 	// a NULL part can, and reading more whole keys is harmless.
 	if nulls != "0" {
-		s.query += fmt.Sprintf(" UNION ALL SELECT t.* FROM %s t WHERE %s", s.from, anyNull)
+		s.query += fmt.Sprintf(" UNION ALL SELECT %s FROM %s t WHERE %s", list, s.from, anyNull)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package reading
+package tablescan
 
 import (
 	"context"
@@ -37,6 +37,7 @@ type worker struct {
 	*scan
 	respell []func(dst, text []byte) []byte
 	first   int64 // the number of rows before the claimed ones
+	cells   [][]byte
 	text    []byte
 	sizes   []int32 // of each cell in text, or -1 for NULL
 	block   feed.Block
@@ -59,6 +60,10 @@ func (w *worker) Claim(ctx context.Context) error {
 		if err != nil {
 			w.close()
 			return w.fault(err)
+		}
+		if w.classes {
+			w.cells = append(append(w.cells[:0], cells...), w.rows.(database.ClassedRows).Classes())
+			cells = w.cells
 		}
 		w.count++
 		text, sizes := w.text, w.sizes
@@ -86,6 +91,9 @@ func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
 		w.block.Place = w.place
 		for _, c := range w.columns {
 			w.respell = append(w.respell, respeller(c))
+		}
+		if w.classes {
+			w.respell = append(w.respell, nil)
 		}
 	}
 	b := &w.block

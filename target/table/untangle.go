@@ -1,0 +1,233 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/keydiff/keydiff/row"
+)
+
+// tactic is a way to write edits that wait for each other, as two rows that swap a
+// unique value do, or two new rows that refer to each other.
+type tactic uint8
+
+// The tactics, in the order in which they are tried.
+const (
+	// direct writes them together, which a deferred constraint allows.
+	direct tactic = iota
+	// parkAll first gives them all values that are out of the way: NULL if possible.
+	parkAll
+	// parkLow and parkHigh do that for one of each cycle, with values of their own.
+	parkLow
+	parkHigh
+	// byTrial finds an order that the ties do not show, for the rows of one key.
+	byTrial
+	// putBack takes the rows out, and puts them back with the table's own columns.
+	putBack
+	tactics
+)
+
+// errTangled stands for any refusal of what a tactic adds to the edits.
+var errTangled = errors.New("the rows wait for each other")
+
+// untangle writes what it takes to break the cycles among edits, and returns the
+// edits that are left.
+func (w *writer) untangle(ctx context.Context, items []*item, edits []edit, how tactic) ([]edit, error) {
+	switch how {
+	case byTrial:
+		return nil, w.tryEach(ctx, items, edits)
+	case putBack:
+		return w.takeOut(ctx, edits)
+	}
+	// A round breaks at least one tie of each cycle, and a row has few.
+	const rounds = 8
+	for round := range rounds {
+		t := w.tie(edits, true)
+		_, cycle := t.schedule()
+		if cycle == nil {
+			break
+		}
+		steps, err := w.park(ctx, t, cycle, how)
+		if err != nil {
+			return nil, err
+		}
+		if len(steps) == 0 {
+			steps = w.withoutReferences(t, cycle, how)
+		}
+		if len(steps) == 0 && round == 0 {
+			return nil, errTangled
+		} else if len(steps) == 0 {
+			break
+		}
+		if err := w.execute(ctx, steps); err != nil {
+			return nil, err
+		}
+		if err := w.look(ctx, items, &w.try); err != nil {
+			return nil, err
+		}
+		edits = w.pair(items)
+	}
+	return edits, nil
+}
+
+// inCycle returns the ties of a condition that are part of a cycle.
+func (t *ties) inCycle(list []tie, c condition, cycle []int) []tie {
+	return slices.DeleteFunc(slices.Clone(list), func(k tie) bool {
+		return k.condition != c || cycle[k.edit] == 0 || cycle[k.edit] != cycle[len(t.edits)+k.fact]
+	})
+}
+
+// park returns updates by which rows give up early what others wait for: their
+// references, or in a cycle without those, their unique values.
+func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]edit, error) {
+	parked := map[int]row.Row{}
+	current := func(i int) row.Row {
+		if r := parked[i]; r != nil {
+			return r
+		}
+		return t.edits[i].old.cells
+	}
+	broken := map[int]bool{}
+	for _, k := range t.inCycle(t.gives, released, cycle) {
+		if r := w.unlink(current(k.edit), w.links[k.constraint], how); r != nil {
+			parked[k.edit], broken[cycle[k.edit]] = r, true
+		}
+	}
+	wanted := make([][]int, len(w.uniques))
+	for _, k := range t.inCycle(t.gives, vacant, cycle) {
+		if !broken[cycle[k.edit]] && w.parkable(t.edits[k.edit], w.uniques[k.constraint]) >= 0 {
+			wanted[k.constraint] = append(wanted[k.constraint], k.edit)
+			broken[cycle[k.edit]] = how != parkAll
+		}
+	}
+	for n, edits := range wanted {
+		rows, columns := make([]row.Row, len(edits)), make([]int, len(edits))
+		for i, at := range edits {
+			rows[i], columns[i] = current(at), w.parkable(t.edits[at], w.uniques[n])
+		}
+		if err := w.vacate(ctx, t, n, rows, columns, how); err != nil {
+			return nil, err
+		}
+		for i, at := range edits {
+			parked[at] = rows[i]
+		}
+	}
+	var steps []edit
+	for i, e := range t.edits {
+		if next := parked[i]; next != nil {
+			steps = append(steps, edit{form: form{kind: updateRow}, item: e.item, old: e.old, next: next})
+		}
+	}
+	return steps, nil
+}
+
+// parkable returns the best column in which to move a row out of a unique index's
+// way, or -1. One that does not change may be what the row is known by.
+func (w *writer) parkable(e edit, u unique) int {
+	best := -1
+	for _, at := range u.columns {
+		if !slices.Contains(w.rest, at) || !e.deletes() && !w.differ(e.old.cells, e.next, []int{at}) {
+			continue
+		}
+		if best < 0 || w.Columns[best].NotNull && !w.Columns[at].NotNull || w.parentOf(best) != nil && w.parentOf(at) == nil {
+			best = at
+		}
+	}
+	return best
+}
+
+// unlink returns a row that refers to nothing, or else to itself. It returns nil if
+// the row does so already, or cannot.
+func (w *writer) unlink(r row.Row, l link, how tactic) row.Row {
+	cells := r.Cells(nil)
+	nullable := slices.DeleteFunc(slices.Clone(l.from), func(at int) bool { return w.Columns[at].NotNull || w.isKey(at) })
+	if len(nullable) > 0 && how != parkHigh {
+		for _, at := range nullable {
+			cells[at] = nil
+		}
+	} else {
+		for i, at := range l.from {
+			if !w.isKey(at) {
+				cells[at] = cells[l.to[i]]
+			}
+		}
+	}
+	if unlinked := w.encode(&w.try, cells); !bytes.Equal(unlinked, r) {
+		return unlinked
+	}
+	return nil
+}
+
+// withoutReferences returns all the edits in order, with those in a cycle not yet
+// referring to the rows that they wait for. It returns nil if there are none such.
+func (w *writer) withoutReferences(t *ties, cycle []int, how tactic) []edit {
+	edits, changed := slices.Clone(t.edits), false
+	for _, k := range t.inCycle(t.needs, present, cycle) {
+		if r := w.unlink(edits[k.edit].next, w.links[k.constraint], how); r != nil {
+			edits[k.edit].next, changed = r, true
+		}
+	}
+	if !changed {
+		return nil
+	}
+	edits, _ = w.tie(edits, false).schedule()
+	return edits
+}
+
+// tryEach writes the edits of one key singly, again and again while any is taken.
+func (w *writer) tryEach(ctx context.Context, items []*item, edits []edit) error {
+	if len(items) > 1 || !slices.ContainsFunc(w.uniques, func(u unique) bool { return !u.exact }) {
+		return errTangled
+	}
+	for len(edits) > 0 {
+		var left []edit
+		for _, e := range slices.Backward(edits) {
+			refused, err := w.within(ctx, "keydiff_row", func() error { return w.execute(ctx, []edit{e}) })
+			if err != nil {
+				return err
+			} else if refused != nil {
+				left = append(left, e)
+			}
+		}
+		if len(left) == len(edits) {
+			return errTangled
+		}
+		edits = left
+	}
+	return nil
+}
+
+// takeOut turns the updates in cycles into deletes and inserts. No trigger may see
+// that, and the guards let no action fire for it.
+func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
+	if w.table.Triggered || w.table.View {
+		return nil, errTangled
+	}
+	_, cycle := w.tie(edits, false).schedule()
+	var out, others []edit
+	for i, e := range edits {
+		if e.kind == updateRow && cycle[i] > 0 {
+			out = append(out, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	if len(out) == 0 {
+		return nil, errTangled
+	}
+	s := w.locate(out)
+	s.List, s.Lock = w.own, true
+	err := w.query(ctx, s, func(i int, own [][]byte) {
+		e := out[i]
+		others = append(others, edit{form: form{kind: insertRow, returning: true}, item: e.item, next: slices.Concat(e.next, w.encode(&w.try, own))})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, e := range out {
+		out[i] = edit{form: form{kind: deleteRow, returning: true}, item: e.item, old: e.old}
+	}
+	return others, w.execute(ctx, out)
+}
