@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"encoding/binary"
-	"encoding/hex"
 	"iter"
 	"maps"
 	"slices"
@@ -10,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/compare"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/shard"
 	"github.com/keydiff/keydiff/row"
@@ -23,9 +22,9 @@ type Op uint8
 
 // The ways in which a key can differ.
 const (
-	Added Op = iota + 1
-	Changed
-	Deleted
+	Added   = Op(compare.Added)
+	Changed = Op(compare.Changed)
+	Deleted = Op(compare.Deleted)
 )
 
 // String returns "added", "changed" or "deleted".
@@ -47,23 +46,7 @@ type Digest struct {
 // AppendText appends the 41 characters that a target keeps: a fingerprint of
 // the columns and rules, a hyphen and the sum of the rows' hashes, in hex.
 func (d Digest) AppendText(dst []byte) ([]byte, error) {
-	var raw [20]byte
-	binary.BigEndian.PutUint32(raw[:], d.fingerprint)
-	binary.BigEndian.PutUint64(raw[4:], d.sum.Hi)
-	binary.BigEndian.PutUint64(raw[12:], d.sum.Lo)
-	return hex.AppendEncode(append(hex.AppendEncode(dst, raw[:4]), '-'), raw[4:]), nil
-}
-
-// parseDigest is the inverse of AppendText.
-func parseDigest(text []byte) (d Digest, ok bool) {
-	var raw [20]byte
-	if len(text) != 41 || text[8] != '-' {
-		return d, false
-	}
-	_, headErr := hex.Decode(raw[:4], text[:8])
-	_, tailErr := hex.Decode(raw[4:], text[9:])
-	be := binary.BigEndian
-	return Digest{be.Uint32(raw[:]), shard.Sum{Hi: be.Uint64(raw[4:]), Lo: be.Uint64(raw[12:])}}, headErr == nil && tailErr == nil
+	return compare.AppendDigest(dst, d.fingerprint, d.sum), nil
 }
 
 // String returns the text that AppendText appends.
@@ -149,7 +132,8 @@ func (b *Batch) Record() (arrow.RecordBatch, error) {
 	return columnar.Decode(arrow.NewSchema(fields, nil), func(yield func(Row) bool) {
 		var wide Row
 		for op, r := range b.Rows() {
-			if wide = append(row.Append(wide[:0], op.String()), r...); !yield(wide) {
+			wide = append(row.Append(wide[:0], op.String()), r...)
+			if !yield(wide) {
 				return
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/keydiff/keydiff/internal/compare"
 	"github.com/keydiff/keydiff/internal/shard"
 )
 
@@ -18,7 +19,7 @@ const (
 	// batchTime, within batchBytes.
 	firstBatch = 1000
 	batchTime  = time.Second
-	batchBytes = 16 * mib
+	batchBytes = 16 << 20
 
 	// A transient failure is tried again after firstPause, and after twice as long
 	// each time: about a minute in all.
@@ -31,7 +32,7 @@ type delivery struct {
 	*Changes
 	target          Target
 	atomic, inPlace bool
-	meter           *meter
+	meter           *compare.Meter
 
 	// batches were written, and the fruitful ones delivered a key.
 	batches, fruitful int64
@@ -43,7 +44,11 @@ type delivery struct {
 	blocked map[shard.Member]bool
 }
 
+// deliver sends the changes to a target that is open. A dry run only asks it.
 func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) error {
+	if c.options.DryRun {
+		return c.check(ctx, target, info)
+	}
 	rejections, err := c.openRejections(ctx)
 	if err != nil {
 		return err
@@ -57,7 +62,7 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 	}
 	c.summary.Delivered, c.summary.Batches, c.summary.Remaining = 0, 0, c.summary.Differing()
 	d := &delivery{Changes: c, target: target, atomic: info.Atomic, inPlace: info.InPlace, rejections: rejections, held: map[shard.Member]bool{}}
-	err = c.run.phase(ctx, PhaseDeliver, c.summary.Differing(), func(ctx context.Context, m *meter) error {
+	err = c.run.Phase(ctx, string(PhaseDeliver), c.summary.Differing(), func(ctx context.Context, m *compare.Meter) error {
 		d.meter = m
 		return d.sendAll(ctx)
 	})
@@ -65,7 +70,7 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 	var saveErr error
 	switch _, readable := target.(ReadableTarget); {
 	case err == nil || errors.Is(err, ErrStopped) || d.batches > 0 && !d.atomic:
-		saveErr = c.ledger.finish(ctx, c.summary)
+		saveErr = c.ledger.finish(ctx, &c.summary)
 	case unbound && !readable:
 		saveErr = c.ledger.unbind(ctx)
 	}
@@ -78,22 +83,21 @@ func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) e
 }
 
 func (d *delivery) sendAll(ctx context.Context) error {
-	o := d.run.options
-	packer, adaptive := d.packer(streamSize), o.BatchSize == 0 && (!d.atomic || o.MaxBatches > 0)
+	o := d.options
+	keys, adaptive := d.newBatcher(streamSize, d.inPlace), o.BatchSize == 0 && (!d.atomic || o.MaxBatches > 0)
 	if adaptive {
-		packer = d.packer(batchBytes)
-		packer.keys.Store(firstBatch)
+		keys = d.newBatcher(batchBytes, d.inPlace)
+		keys.most.Store(firstBatch)
 	}
-	packer.inPlace = d.inPlace
-	stopped := d.pass(ctx, packer, adaptive && !d.atomic, d.inPlace && !d.atomic)
+	stopped := d.pass(ctx, keys, adaptive && !d.atomic, d.inPlace && !d.atomic)
 	// Blocked keys go together, as far as memory allows, since they may wait for
 	// each other. A pass that frees none is followed by one that rejects them.
 	for again := true; stopped == nil && len(d.blocked) > 0; {
-		packer = d.packer(d.run.budget.batch)
-		packer.keys.Store(math.MaxInt64)
-		packer.inPlace, packer.only = true, d.blocked
-		stopped = d.pass(ctx, packer, false, again)
-		again = len(d.blocked) < len(packer.only)
+		keys = d.newBatcher(d.run.Budget.Batch, true)
+		keys.most.Store(math.MaxInt64)
+		keys.only = d.blocked
+		stopped = d.pass(ctx, keys, false, again)
+		again = len(d.blocked) < len(keys.only)
 	}
 	if stopped != nil && !errors.Is(stopped, ErrStopped) {
 		return stopped
@@ -110,38 +114,38 @@ func (d *delivery) sendAll(ctx context.Context) error {
 	return errors.Join(stopped, d.confirm(ctx))
 }
 
-// pass sends a packer's keys once. With again, it keeps the blocked ones for
+// pass sends a batcher's keys once. With again, it keeps the blocked ones for
 // another pass, unless they have had all the others beside them already.
-func (d *delivery) pass(ctx context.Context, packer *packer, adaptive, again bool) error {
+func (d *delivery) pass(ctx context.Context, keys *batcher, adaptive, again bool) error {
 	d.blocked = nil
 	first := true
-	for p, err := range packer.parcels(ctx) {
+	for h, err := range keys.batches(ctx) {
 		if err != nil {
 			return err
 		}
-		if first && again && !p.last {
+		if first && again && !h.last {
 			d.blocked = map[shard.Member]bool{}
 		}
 		first = false
 		started, blocked := time.Now(), len(d.blocked)
-		taken, err := d.send(ctx, p)
+		taken, err := d.send(ctx, h)
 		if err != nil {
 			return err
 		}
 		took := time.Since(started)
-		d.meter.done.Add(int64(p.whole - (len(d.blocked) - blocked)))
-		d.meter.rows.Add(int64(len(p.rows)))
-		if n := int64(len(p.keys)); adaptive {
-			packer.keys.Store(max(min(n*int64(batchTime)/int64(took+1), 16*n), n/4, 1))
+		d.meter.Done.Add(int64(h.whole - (len(d.blocked) - blocked)))
+		d.meter.Rows.Add(int64(h.Rows()))
+		if n := int64(len(h.keys)); adaptive {
+			keys.most.Store(max(min(n*int64(batchTime)/int64(took+1), 16*n), n/4, 1))
 		}
 		if taken == 0 {
 			continue // or rejected keys could use up MaxBatches in every run
 		}
 		d.fruitful++
 		if !d.atomic {
-			d.meter.report(false, &BatchReport{d.fruitful, taken, bytes.Clone(p.changes[0].Key), took, d.summary.Remaining})
+			d.meter.Announce(&BatchReport{d.fruitful, taken, bytes.Clone(h.changes[0].Key), took, d.summary.Remaining})
 		}
-		if d.fruitful == int64(d.run.options.MaxBatches) && (!p.last || len(d.blocked) > 0) {
+		if d.fruitful == int64(d.options.MaxBatches) && (!h.last || len(d.blocked) > 0) {
 			return ErrStopped
 		}
 	}
@@ -153,15 +157,15 @@ func (d *delivery) confirm(ctx context.Context) error {
 	return d.ledger.confirm(ctx)
 }
 
-// send writes a parcel and, unless the target is atomic, commits it. It returns
+// send writes a batch and, unless the target is atomic, commits it. It returns
 // how many of its keys the target took.
-func (d *delivery) send(ctx context.Context, p *parcel) (taken int, err error) {
+func (d *delivery) send(ctx context.Context, h *heldBatch) (taken int, err error) {
 	if len(d.held) > 0 {
-		p.drop(d.held)
+		h.drop(d.held)
 	}
-	batch, err := d.batch(p)
+	batch, err := d.batch(ctx, h.changes)
 	if err == nil {
-		err = d.ledger.note(ctx, p.keys)
+		err = d.ledger.note(ctx, h.keys)
 	}
 	if err == nil && !d.atomic {
 		err = d.ledger.mark(ctx)
@@ -173,19 +177,20 @@ func (d *delivery) send(ctx context.Context, p *parcel) (taken int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	d.batches, d.staged = d.batches+1, d.staged+int64(p.whole)
-	refused, err := d.reject(p, rejections)
+	d.batches++
+	d.staged += int64(h.whole)
+	refused, err := d.reject(h, rejections)
 	if err == nil && !d.atomic {
 		err = d.confirm(ctx)
 	}
 	if err == nil {
 		err = d.rejections.flush(ctx)
 	}
-	return len(p.keys) - refused, err
+	return len(h.keys) - refused, err
 }
 
 func (d *delivery) write(ctx context.Context, b *Batch) ([]Rejection, error) {
-	for tries, pause := 0, firstPause; len(b.Changes) > 0; tries, pause = tries+1, 2*pause {
+	for tries, pause := 0, cmp.Or(d.options.firstPause, firstPause); len(b.Changes) > 0; tries, pause = tries+1, 2*pause {
 		rejections, err := d.target.Write(ctx, b)
 		if err == nil && !d.atomic {
 			err = d.target.Commit(ctx)
@@ -211,15 +216,15 @@ func (d *delivery) write(ctx context.Context, b *Batch) ([]Rejection, error) {
 	return nil, nil
 }
 
-// reject keeps the rejected keys of a parcel in doubt, and counts them.
-func (d *delivery) reject(p *parcel, rejections []Rejection) (refused int, err error) {
-	if err := checkIndexes(rejections, len(p.changes)); err != nil {
+// reject keeps the rejected keys of a batch in doubt, and counts them.
+func (d *delivery) reject(h *heldBatch, rejections []Rejection) (refused int, err error) {
+	if err := checkIndexes(rejections, len(h.changes)); err != nil {
 		return 0, err
 	}
 	seen := map[shard.Member]bool{}
 	for _, r := range rejections {
-		k := &p.keys[sort.Search(len(p.keys), func(i int) bool { return p.keys[i].end > r.Index })]
-		member := k.entry.Key()
+		k := &h.keys[sort.Search(len(h.keys), func(i int) bool { return h.keys[i].end > r.Index })]
+		member := k.Entry.Key()
 		d.ledger.reject(k)
 		if k.respelling {
 			d.held[member] = true
@@ -229,13 +234,13 @@ func (d *delivery) reject(p *parcel, rejections []Rejection) (refused int, err e
 		case r.Blocked && d.blocked != nil:
 			d.blocked[member] = true
 		default:
-			d.rejections.add(&p.changes[r.Index], r.Cause)
+			d.rejections.add(&h.changes[r.Index], r.Cause)
 		}
 		seen[member] = true
 	}
-	for i := 0; i < len(p.keys) && len(seen) > 0; i++ {
-		k := &p.keys[i]
-		if !seen[k.entry.Key()] {
+	for i := 0; i < len(h.keys) && len(seen) > 0; i++ {
+		k := &h.keys[i]
+		if !seen[k.Entry.Key()] {
 			continue
 		}
 		refused++

@@ -8,27 +8,24 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
 )
 
 func TestLostReplyIsRetriedWithoutDuplicates(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		to, steps := newSink(), 0
-		to.step = func() error {
-			steps++
-			return map[int]error{3: fmt.Errorf("no reply: %w", engine.ErrTransient)}[steps]
-		}
-		newState().mustSync(t, numbered(1, 1, "a"), to, engine.Options{})
-		equal(t, "commits", to.log, []string{"added 1", "changed 1"})
+	to, steps := newSink(), 0
+	to.step = func() error {
+		steps++
+		return map[int]error{3: fmt.Errorf("no reply: %w", engine.ErrTransient)}[steps]
+	}
+	newState().mustSync(t, numbered(1, 1, "a"), to, engine.Impatient(engine.Options{}))
+	equal(t, "commits", to.log, []string{"added 1", "changed 1"})
 
-		to.step = func() error { return engine.ErrTransient }
-		if _, err := newState().sync(t, numbered(1, 1, "a"), to, engine.Options{}); !errors.Is(err, engine.ErrTransient) {
-			t.Fatalf("a target that never recovers: %v", err)
-		}
-	})
+	to.step = func() error { return engine.ErrTransient }
+	if _, err := newState().sync(t, numbered(1, 1, "a"), to, engine.Impatient(engine.Options{})); !errors.Is(err, engine.ErrTransient) {
+		t.Fatalf("a target that never recovers: %v", err)
+	}
 }
 
 func TestBatchesResume(t *testing.T) {

@@ -7,7 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/fault"
+	"github.com/keydiff/keydiff/internal/excerpt"
 )
 
 var (
@@ -16,44 +17,26 @@ var (
 	// ErrTransient, in the chain of a target's error, asks for another try.
 	ErrTransient = errors.New("temporary failure")
 	// ErrNoList means that a state folder holds no hash list.
-	ErrNoList = errors.New("no hash list")
+	ErrNoList = fault.ErrNoList
 	// ErrNoKey means that neither the options nor the list name a key.
-	ErrNoKey = errors.New("no key columns; name them with --key")
+	ErrNoKey = fault.ErrNoKey
 	// ErrKeyTooLarge means that the rows of one key do not fit Options.Memory.
-	ErrKeyTooLarge = errors.New("a key's rows are delivered together; pass a larger --memory")
+	ErrKeyTooLarge = fault.ErrKeyTooLarge
 	// ErrSourceChanged means that a source changed while it was being read.
-	ErrSourceChanged = feed.ErrChanged
+	ErrSourceChanged = fault.ErrSourceChanged
 )
 
 // InputError is a fault in a source, with its Place and its cause, Err.
-type InputError = feed.InputError
+type InputError = fault.InputError
 
-// GuardError is a refusal to run. Nothing was changed.
-type GuardError struct {
-	// Reason says what was refused, and Remedy how to go on.
-	Reason, Remedy string
-}
+// GuardError is a refusal to run, with its Reason and its Remedy. Nothing was changed.
+type GuardError = fault.GuardError
 
-func (e *GuardError) Error() string { return e.Reason + "; " + e.Remedy }
+// LockedError means that another run is writing the list in Dir.
+type LockedError = fault.LockedError
 
-// LockedError means that another run is writing a list.
-type LockedError struct{ Dir string }
-
-func (e *LockedError) Error() string {
-	return fmt.Sprintf("the hash list in %s is locked by another run; wait for that one to end", e.Dir)
-}
-
-// DamagedError means that a list is not as it was written.
-type DamagedError struct {
-	Dir string
-	Err error
-}
-
-func (e *DamagedError) Error() string {
-	return fmt.Sprintf("the hash list in %s is damaged: %v; restore the folder, or make the list again with sync --rebuild or snapshot --overwrite", e.Dir, e.Err)
-}
-
-func (e *DamagedError) Unwrap() error { return e.Err }
+// DamagedError means that the list in Dir is not as it was written.
+type DamagedError = fault.DamagedError
 
 // RejectedError ends a delivery in which the target took all but some keys.
 type RejectedError struct {
@@ -74,9 +57,9 @@ func (e *RejectedError) Error() string {
 	const shown = 20
 	var b strings.Builder
 	if e.DryRun {
-		fmt.Fprintf(&b, "the target would reject %s:", count(e.Count, "key"))
+		fmt.Fprintf(&b, "the target would reject %s:", excerpt.Count(e.Count, "key"))
 	} else {
-		fmt.Fprintf(&b, "the target rejected %s, which the next run will try again:", count(e.Count, "key"))
+		fmt.Fprintf(&b, "the target rejected %s, which the next run will try again:", excerpt.Count(e.Count, "key"))
 	}
 	for _, k := range e.Keys[:min(shown, len(e.Keys))] {
 		fmt.Fprintf(&b, "\n  key %v: %v", k.Key, k.Cause)
@@ -85,11 +68,4 @@ func (e *RejectedError) Error() string {
 		fmt.Fprintf(&b, "\n  and %s more", humanize.Comma(e.Count-shown))
 	}
 	return b.String()
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }

@@ -2,25 +2,18 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/disk"
-	"github.com/keydiff/keydiff/internal/shard"
-	"github.com/keydiff/keydiff/internal/store"
+	"github.com/keydiff/keydiff/internal/settings"
+	"github.com/keydiff/keydiff/internal/state"
 )
 
 // List is a hash list: each key with a digest of all its rows. It is for one
 // goroutine.
 type List struct {
-	dir     string
-	folder  disk.Folder
-	lock    *folderLock
+	folder  *state.Folder
 	options Options
-	// key is nil while there is no list.
-	key []string
-	// writes counts the changes to the list, so that older Changes are known.
-	writes int
 }
 
 // Open opens the list in a state folder, or readies the folder for one. Unless
@@ -28,117 +21,77 @@ type List struct {
 // list lives in memory.
 func Open(dir string, o Options) (*List, error) {
 	if dir == "" {
-		return openFolder("memory", &disk.Memory{}, nil, o)
+		return open(state.On("memory", &disk.Memory{}), o)
 	}
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	folder := disk.Path(dir)
-	if o.DryRun {
-		return openFolder(dir, folder, nil, o)
-	}
-	lock, err := lockFolder(folder)
+	folder, err := state.At(dir)
 	if err != nil {
 		return nil, err
 	}
-	return openFolder(dir, folder, lock, o)
+	return open(folder, o)
 }
 
-func openFolder(dir string, folder disk.Folder, lock *folderLock, o Options) (*List, error) {
-	l := &List{dir: dir, folder: folder, lock: lock, options: o}
-	stored, err := l.open(o.Overwrite || o.Rebuild)
+func open(folder *state.Folder, o Options) (*List, error) {
+	l := &List{folder: folder}
+	if err := l.SetOptions(o); err != nil {
+		return nil, err
+	}
+	stored, err := folder.Open(o.Overwrite || o.Rebuild)
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
-	defer stored.close()
-	if stored.settings != nil {
-		l.key = stored.settings.Key
-	}
+	stored.Close()
 	return l, nil
 }
 
-// Close releases the lock. Changes that are still open can no longer commit.
-func (l *List) Close() error {
-	if l.folder, l.writes = nil, l.writes+1; l.lock == nil {
-		return nil
+// SetOptions replaces the options for later runs, as after a guard's refusal.
+// Changes that are open keep theirs. Unless DryRun is set, it takes the folder's
+// lock. After an error the options are as they were.
+func (l *List) SetOptions(o Options) error {
+	err := o.check("Sync", "Compare", "Snapshot")
+	if err == nil && !o.DryRun {
+		err = l.folder.Lock()
 	}
-	return l.lock.release()
+	if err == nil {
+		l.options = o
+	}
+	return err
 }
 
-// Exists reports whether the folder holds a list.
-func (l *List) Exists() bool { return l.key != nil }
+// Close releases the lock. Changes that are still open can no longer commit.
+func (l *List) Close() error { return l.folder.Close() }
+
+// Exists reports whether the folder holds a list that can be read.
+func (l *List) Exists() bool { return l.stored() != nil }
 
 // Key returns the key columns of the options, or else those of the list.
 func (l *List) Key() []string {
 	if len(l.options.Key) > 0 {
 		return slices.Clone(l.options.Key)
 	}
-	return slices.Clone(l.key)
+	if s := l.stored(); s != nil {
+		return s.Key
+	}
+	return nil
 }
 
-// openList is a list as one run sees it.
-type openList struct {
-	*store.Store
-	owner *List
-	// settings is nil if there is no list.
-	settings *settings
-	writes   int
+// Columns returns the columns that the list compares, or nil if there is none.
+func (l *List) Columns() []string {
+	if s := l.stored(); s != nil {
+		return s.Names()
+	}
+	return nil
 }
 
-// open reads the manifest afresh. If the list is to be replaced, a damaged one
-// counts as none.
-func (l *List) open(replacing bool) (*openList, error) {
-	if l.folder == nil {
-		return nil, errors.New("the hash list has been closed")
+// stored is nil if no list can be read. A run says why.
+func (l *List) stored() *settings.Settings {
+	list, err := l.folder.Existing()
+	if err != nil {
+		return nil
 	}
-	s, err := store.Open(l.folder)
-	list := &openList{Store: s, owner: l, writes: l.writes}
-	if err == nil && s.Exists() {
-		list.settings, err = readSettings(s)
-	}
-	if _, damaged := errors.AsType[*store.Damage](err); err != nil && (!damaged || !replacing) {
-		s.Close()
-		return nil, l.fault(err)
-	}
-	return list, nil
+	defer list.Close()
+	return list.Settings
 }
 
-// Load names the list in any damage that it meets.
-func (l *openList) Load(i int, p *shard.Partition, buf *[]byte) error {
-	return l.owner.fault(l.Store.Load(i, p, buf))
-}
-
-// existing opens a list that must be there.
-func (l *List) existing() (*openList, error) {
-	list, err := l.open(false)
-	if err == nil && list.settings == nil {
-		return nil, fmt.Errorf("%s holds %w", l.dir, ErrNoList)
-	}
-	return list, err
-}
-
-func readSettings(s *store.Store) (*settings, error) {
-	var stored settings
-	if err := s.ReadSettings(&stored); err != nil {
-		return nil, err
-	}
-	if _, err := stored.BindKeys(); err != nil || len(stored.Key) != s.KeyWidth {
-		return nil, &store.Damage{File: store.ManifestName, Fault: "names a key that does not fit its columns"}
-	}
-	return &stored, nil
-}
-
-func (l *openList) close() {
-	if l != nil {
-		l.Close()
-	}
-}
-
-// fault gives damage the name of the list, once.
-func (l *List) fault(err error) error {
-	damage, damaged := errors.AsType[*store.Damage](err)
-	if _, named := errors.AsType[*DamagedError](err); damaged && !named {
-		return &DamagedError{Dir: l.dir, Err: damage}
-	}
-	return err
-}
+// Source returns the list as a side for Diff. It has keys and digests, and no
+// rows that anything else could read.
+func (l *List) Source() Source { return listSource{l.folder} }

@@ -107,7 +107,7 @@ func oracle(before, after table) (c counts, changes []string) {
 
 func drawOptions(t *rapid.T) engine.Options {
 	o := engine.Options{
-		Key: []string{"id"}, MaxDeletes: "100%",
+		Key:       []string{"id"},
 		Workers:   rapid.IntRange(1, 5).Draw(t, "workers"),
 		Shards:    rapid.SampledFrom([]int{1, 2, 16, 0}).Draw(t, "shards"),
 		BatchSize: rapid.SampledFrom([]int{0, 7, 300}).Draw(t, "batch size"),
@@ -115,6 +115,11 @@ func drawOptions(t *rapid.T) engine.Options {
 	if rapid.Bool().Draw(t, "starved") {
 		return engine.Starved(o)
 	}
+	return o
+}
+
+func lossy(o engine.Options) engine.Options {
+	o.MaxDeletes = "100%"
 	return o
 }
 
@@ -141,7 +146,7 @@ func TestEveryWayOfComparingAgreesWithAMap(t *testing.T) {
 		equal(t, "counts of two dumps", gotCounts, wantCounts)
 		equal(t, "changes of two dumps", got, want)
 
-		o := drawOptions(t)
+		o := lossy(drawOptions(t))
 		list, err := engine.Open("", o)
 		must(t, err)
 		_, err = list.Snapshot(t.Context(), drawSource(t, before))
@@ -157,7 +162,7 @@ func TestEveryWayOfComparingAgreesWithAMap(t *testing.T) {
 		defer changes.Close()
 		equal(t, "changes against a list", lines(t, changes), want)
 		must(t, changes.Commit(t.Context()))
-		gotCounts, _ = diff(t, list.Source(), other.Source(), o)
+		gotCounts, _ = diff(t, list.Source(), other.Source(), drawOptions(t))
 		equal(t, "counts after the commit", gotCounts, counts{3: int64(len(after.byKey()))})
 	})
 }
@@ -176,7 +181,7 @@ func TestTargetEndsEqualToTheDump(t *testing.T) {
 				dump = dumps[random.IntN(len(dumps))]
 			}
 			dumps = append(dumps, dump)
-			o := drawOptions(t)
+			o := lossy(drawOptions(t))
 			to.reject = nil
 			switch random.IntN(5) {
 			case 0:
@@ -195,7 +200,7 @@ func TestTargetEndsEqualToTheDump(t *testing.T) {
 			}
 		}
 		to.reject = nil
-		s.mustSync(t, dumps[0], to, drawOptions(t))
+		s.mustSync(t, dumps[0], to, lossy(drawOptions(t)))
 		equal(t, "the target at last", to.rows, dumps[0].byKey())
 	})
 }

@@ -25,11 +25,11 @@ type rejections struct {
 }
 
 func (c *Changes) openRejections(ctx context.Context) (*rejections, error) {
-	r := &rejections{to: c.run.options.Rejects}
+	r := &rejections{to: c.options.Rejects}
 	if r.to == nil {
 		return r, nil
 	}
-	columns := pick(names.Of(c.layout.Schema), c.layout.Key)
+	columns := names.Pick(names.Of(c.layout.Schema), c.layout.Key)
 	cause := "_cause"
 	for names.Match([]string{cause}, columns)[0] >= 0 {
 		cause = "_" + cause
@@ -92,16 +92,18 @@ func checkIndexes(rejections []Rejection, changes int) error {
 }
 
 // check asks a target which keys it would reject, in a dry run.
-func (c *Changes) check(ctx context.Context, target CheckingTarget, info TargetInfo) error {
+func (c *Changes) check(ctx context.Context, to Target, info TargetInfo) error {
+	target, checks := to.(CheckingTarget)
+	if !checks {
+		return nil
+	}
 	rejected, err := c.openRejections(ctx)
 	if err != nil {
 		return err
 	}
 	rejected.DryRun = true
-	packer := c.packer(batchBytes)
-	packer.inPlace = info.InPlace
-	checkParcel := func(p *parcel) error {
-		batch, err := c.batch(p)
+	checkBatch := func(h *heldBatch) error {
+		batch, err := c.batch(ctx, h.changes)
 		if err != nil {
 			return err
 		}
@@ -117,9 +119,9 @@ func (c *Changes) check(ctx context.Context, target CheckingTarget, info TargetI
 		}
 		return rejected.flush(ctx)
 	}
-	for p, err := range packer.parcels(ctx) {
+	for h, err := range c.newBatcher(batchBytes, info.InPlace).batches(ctx) {
 		if err == nil {
-			err = checkParcel(p)
+			err = checkBatch(h)
 		}
 		if err != nil {
 			return err

@@ -2,79 +2,79 @@ package engine
 
 import (
 	"context"
-	"errors"
+	"time"
 
+	"github.com/keydiff/keydiff/internal/compare"
 	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/disk"
+	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/settings"
 	"github.com/keydiff/keydiff/internal/store"
 )
 
 // Snapshot makes the list describe a source, and delivers nothing. The summary
 // counts every key as added. Replacing a list takes Options.Overwrite, and keeps
-// its key, columns and rules only if the options name no key.
+// what it remembers only if the options name no key.
 func (l *List) Snapshot(ctx context.Context, src Source) (Summary, error) {
 	o := l.options
-	if o.Partial {
-		return Summary{}, errors.New("a snapshot needs the whole source, so it cannot be partial")
+	if err := o.check("Snapshot"); err != nil {
+		return Summary{}, err
 	}
-	list, err := l.open(o.Overwrite)
+	list, err := l.folder.Replaceable(o.Overwrite)
 	if err != nil {
 		return Summary{}, err
 	}
-	defer list.close()
-	if list.settings != nil && !o.Overwrite {
-		return Summary{}, &GuardError{Reason: l.dir + " already holds a hash list", Remedy: "pass --overwrite to replace it, and lose any changes that it has yet to deliver"}
-	}
-	var memo string
-	if list.settings != nil {
-		memo = list.settings.Memo
-	}
-	if len(o.Key) > 0 {
-		list.settings = nil
-	}
-	p, err := newPlan(list.settings, o, names.Of(src.Schema()))
-	if err != nil {
-		return Summary{}, inSource(src, err)
-	}
-	p.inferTypes(src.Schema(), nil, digest.FromSource)
-	p.Target, p.Runs, p.Memo = "", nil, memo
-	b, err := p.bind(src, o)
+	defer list.Close()
+	run := o.newRun(nil)
+	defer run.Close()
+	p, err := planSnapshot(ctx, list.Settings, src, o, run.Started)
 	if err != nil {
 		return Summary{}, err
 	}
-
-	r, err := newRun(o)
+	rows, err := p.Bind(src.Schema())
 	if err != nil {
 		return Summary{}, err
 	}
-	defer r.close()
-	if _, p.Cutoffs, err = (cutoffs{}).plan(ctx, src, nil, o.FullEvery, true, r.started); err != nil {
-		return Summary{}, err
-	}
-	d, err := r.read(ctx, reading{src: src, binding: b.Binding, phase: PhaseRead})
+	read, err := run.Read(ctx, compare.Reading{Source: src, Binding: rows})
 	if err != nil {
 		return Summary{}, err
 	}
-	summary := Summary{Rows: d.rows, Skipped: d.skipped, Filtered: d.filtered, ColumnsAdded: []string{}, ColumnsRemoved: []string{}}
-	if err := checkRows(o, d.rows); err != nil {
+	summary := summarize(p, compare.Tally{}, read, false)
+	if err := o.limits().CheckRows(read.Rows); err != nil {
 		return summary, err
 	}
 	to := list.Store
 	if o.DryRun {
-		if to, err = store.Open(&disk.Memory{}); err != nil {
-			return summary, err
-		}
+		to, err = store.Open(&disk.Memory{})
 	} else {
-		l.writes++
+		err = list.BeginWrite()
 	}
-	err = r.write(ctx, to, d, len(p.Key), func(keys int64) settings {
+	if err != nil {
+		return summary, err
+	}
+	err = run.Write(ctx, to, read, len(p.Key), func(keys int64) any {
 		summary.Added = keys
-		p.addRun("snapshot", r.started, summary)
-		return p.settings
+		return p.WithRun("snapshot", run.Started, summary)
 	})
-	if err == nil && !o.DryRun {
-		l.key = p.Key
-	}
 	return summary, err
+}
+
+func planSnapshot(ctx context.Context, stored *settings.Settings, src Source, o Options, now time.Time) (*settings.Plan, error) {
+	if stored != nil && len(o.Key) > 0 {
+		stored = &settings.Settings{Memo: stored.Memo}
+	}
+	p, err := settings.NewPlan(stored, o.given(), names.Of(src.Schema()))
+	if err != nil {
+		return nil, settings.InSource(feed.NameOf(src), err)
+	}
+	p.Restart()
+	p.InferTypes(src.Schema(), nil, digest.FromSource)
+	at, err := cutoffOf(ctx, src)
+	if err != nil || at == nil {
+		return p, err
+	}
+	reach, err := p.Cutoffs.Plan(*at, 0, true, now)
+	p.Cutoffs = reach.After
+	return p, err
 }

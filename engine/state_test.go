@@ -30,7 +30,11 @@ func (s state) snapshot(t tester, dump table, o engine.Options) state {
 
 func (s state) sync(t tester, dump table, to engine.Target, o engine.Options) (engine.Summary, error) {
 	t.Helper()
-	return s.open(t, byID(o)).Sync(t.Context(), dump.source(), to)
+	list, err := engine.OpenFolder(s.Folder, byID(o))
+	if err != nil {
+		return engine.Summary{}, err
+	}
+	return list.Sync(t.Context(), dump.source(), to)
 }
 
 func (s state) mustSync(t tester, dump table, to engine.Target, o engine.Options) counts {

@@ -1,6 +1,12 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/keydiff/keydiff/internal/compare"
+	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/settings"
+)
 
 // Summary counts what a run found and did.
 type Summary struct {
@@ -35,6 +41,29 @@ type Summary struct {
 	Batches   int64 `json:"batches"`
 	Rejected  int64 `json:"rejected"`
 	Remaining int64 `json:"remaining"`
+
+	// Warnings tell of trouble that cost the run nothing, such as a list that could
+	// not be compacted.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// summarize counts what a comparison found. read is nil if the new side is a list.
+func summarize(p *settings.Plan, t compare.Tally, read *compare.Dump, partial bool) Summary {
+	s := Summary{Rows: t.NewRows, Partial: partial, Added: t.Added, Changed: t.Changed, Deleted: t.Deleted, Unchanged: t.Unchanged,
+		ColumnsAdded: p.Added, ColumnsRemoved: p.Removed}
+	s.Remaining = s.Differing()
+	if read != nil {
+		s.Rows, s.Skipped, s.Filtered = read.Rows, read.Skipped, read.Filtered
+	}
+	return s
+}
+
+// comparedAsText returns the field of that name, for a source and a list.
+func (s Summary) comparedAsText(source *digest.Binding) []string {
+	if 20*s.Changed <= s.Unchanged {
+		return nil
+	}
+	return source.Untyped()
 }
 
 // Differing returns the number of added, changed and deleted keys.
@@ -46,12 +75,12 @@ type Phase string
 
 // The phases, in the order in which a run may pass through them.
 const (
-	PhaseReadOld Phase = "read old" // the old side of a Diff, or a target's rows
-	PhaseRead    Phase = "read"
-	PhaseCompare Phase = "compare"
-	PhaseGather  Phase = "gather"
+	PhaseReadOld Phase = compare.PhaseReadOld // the old side of a Diff, or a target's rows
+	PhaseRead    Phase = compare.PhaseRead
+	PhaseCompare Phase = compare.PhaseCompare
+	PhaseGather  Phase = compare.PhaseGather
 	PhaseDeliver Phase = "deliver"
-	PhaseStore   Phase = "store"
+	PhaseStore   Phase = compare.PhaseStore
 )
 
 // Progress is a report on the current phase.
@@ -76,43 +105,4 @@ type BatchReport struct {
 	FirstKey  Row
 	Took      time.Duration
 	Remaining int64
-}
-
-// Status describes a stored list.
-type Status struct {
-	FormatVersion int      `json:"format_version"`
-	Key           []string `json:"key"`
-	// Columns are the compared columns, in the order in which they are hashed.
-	Columns []string `json:"columns"`
-	Ignore  []string `json:"ignore"`
-	// Types names the type of each column that is not compared as text.
-	Types  map[string]string `json:"types"`
-	Rules  Rules             `json:"rules"`
-	Target string            `json:"target"`
-	// Rename is the target's TargetInfo.Rename.
-	Rename map[string]string `json:"rename,omitempty"`
-	// Where, DeletedWhen and Scope are the remembered options of those names.
-	Where       string            `json:"where,omitempty"`
-	DeletedWhen string            `json:"deleted_when,omitempty"`
-	Scope       map[string]string `json:"scope,omitempty"`
-	Cutoffs     Cutoffs           `json:"cutoffs,omitzero"`
-	// Collapse and Lists are the remembered options of those names.
-	Collapse bool     `json:"collapse,omitempty"`
-	Lists    []string `json:"lists,omitempty"`
-
-	Keys    int64 `json:"keys"`
-	Rows    int64 `json:"rows"`
-	InDoubt int64 `json:"in_doubt"`
-	Bytes   int64 `json:"bytes"`
-	// Runs are the most recent runs, oldest first.
-	Runs []Run `json:"runs"`
-}
-
-// Run is a list's record of a snapshot or a delivery.
-type Run struct {
-	// Kind is "snapshot", "rebuild" or "sync".
-	Kind    string    `json:"kind"`
-	Started time.Time `json:"started"`
-	Seconds float64   `json:"seconds"`
-	Summary Summary   `json:"summary"`
 }

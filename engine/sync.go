@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"time"
 
+	"github.com/keydiff/keydiff/internal/compare"
+	"github.com/keydiff/keydiff/internal/cutoff"
 	"github.com/keydiff/keydiff/internal/digest"
-	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/settings"
+	"github.com/keydiff/keydiff/internal/state"
 )
 
 // Sync does the whole job: it checks the target, compares the source with the
@@ -16,215 +19,140 @@ import (
 // target commits. The summary counts what was done before any error. In a DryRun
 // the target may be nil.
 func (l *List) Sync(ctx context.Context, src Source, target Target) (Summary, error) {
-	if target == nil && !l.options.DryRun {
+	o := l.options
+	if err := o.check("Sync"); err != nil {
+		return Summary{}, err
+	}
+	if target == nil && !o.DryRun {
 		return Summary{}, errors.New("there is no target to deliver to")
 	}
-	checker, checks := target.(CheckingTarget)
-	s := &syncing{src: src, target: target, countOnly: l.options.DryRun && l.options.Inspect == nil && !checks}
-	defer s.Close()
-	err := s.compare(ctx, l)
-	if err == nil && l.options.Inspect != nil {
-		ledger := s.ledger
-		s.ledger = nil
-		err = l.options.Inspect(ctx, &s.Changes)
-		s.ledger = ledger
+	_, checks := target.(CheckingTarget)
+	changes, summary, err := l.compare(ctx, src, target, o.DryRun && o.Inspect == nil && !checks)
+	if err != nil {
+		return summary, err
 	}
-	switch {
-	case err != nil || l.options.DryRun && !checks:
-	case s.run == nil:
-		err = errClosed
-	case l.options.DryRun:
-		err = s.check(ctx, checker, s.info)
-	default:
-		err = s.deliver(ctx, target, s.info)
+	defer changes.Close()
+	if o.Inspect != nil {
+		if err := o.Inspect(ctx, changes.preview()); err != nil {
+			return summary, err
+		}
 	}
-	return s.summary, err
+	err = changes.deliver(ctx, target, changes.course.info)
+	return changes.summary, err
 }
 
 // Compare finds the keys on which a source differs from the list, applies the
 // guards, and gathers those keys' rows. It changes nothing.
 func (l *List) Compare(ctx context.Context, src Source) (*Changes, error) {
-	s := &syncing{src: src}
-	if err := s.compare(ctx, l); err != nil {
-		return nil, errors.Join(err, s.Close())
+	if err := l.options.check("Compare"); err != nil {
+		return nil, err
 	}
-	return &s.Changes, nil
+	changes, _, err := l.compare(ctx, src, nil, false)
+	return changes, err
 }
 
-// syncing is a comparison of a source with a list, on its way to being Changes.
-type syncing struct {
-	Changes
-	src       Source
-	countOnly bool
-	// target is nil if it is not known yet.
-	target Target
-	info   TargetInfo
-
-	plan *plan
-	// At most one of these is set. With rebuild the old keys come from the target,
-	// and with redo they are the list's, all in doubt.
-	rebuild, redo bool
-}
-
-func (s *syncing) compare(ctx context.Context, l *List) (err error) {
+// compare also returns the counts of a run that a guard refuses. With countOnly
+// the changes have no rows to read.
+func (l *List) compare(ctx context.Context, src Source, target Target, countOnly bool) (_ *Changes, _ Summary, err error) {
 	o := l.options
-	if s.run, err = newRun(o); err != nil {
-		return err
-	}
-	if s.list, err = l.open(o.Rebuild); err != nil {
-		return err
-	}
-	if s.plan, err = newPlan(s.list.settings, o, names.Of(s.src.Schema())); err != nil {
-		return inSource(s.src, err)
-	}
-	if err := s.inspectTarget(ctx); err != nil {
-		return err
-	}
-	if err := s.settlePlan(); err != nil {
-		return err
-	}
-	p := s.plan
-	b, err := p.bind(s.src, o)
+	list, err := l.folder.Open(o.Rebuild)
 	if err != nil {
-		return err
+		return nil, Summary{}, err
 	}
-	c, err := s.prepare(p, b.Binding)
+	c, err := chooseCourse(ctx, list, src, target, o)
 	if err != nil {
-		return err
+		list.Close()
+		return nil, Summary{}, err
 	}
-	final, err := s.chooseKeys(ctx, b, c)
+	var loaded *state.List
+	if c.origin == theList {
+		loaded = list
+	}
+	run := o.newRun(loaded)
+	release := func() {
+		run.Close()
+		list.Close()
+	}
+	f, err := c.find(ctx, run, list, src, o, countOnly)
 	if err != nil {
-		return err
+		release()
+		return nil, f.summary, l.folder.Blame(err)
 	}
-
-	g := guards{partial: c.partial, chosen: o.Partial}
-	if err := s.findOld(ctx, c, &g); err != nil {
-		return err
+	changes := &Changes{found: f, options: o, run: run, course: c, list: list, release: release}
+	if !o.DryRun {
+		changes.ledger = newLedger(run, list, c, f)
 	}
-	d, err := s.run.read(ctx, reading{src: s.src, binding: b.Binding, phase: PhaseRead, indexed: true, touched: c.partial, paired: s.rebuild || s.redo})
-	if err != nil {
-		return err
-	}
-	c.new, c.countOnly, c.respelling = d, s.countOnly, mayRespell(p.Spec)
-	if err := s.count(ctx, c); err != nil {
-		return err
-	}
-	if err := checkEmptied(s.info, s.settled); err != nil {
-		return err
-	}
-	if g.tally, g.read = c.tally, d.rows; !o.DryRun && !s.info.Digests {
-		s.openLedger(c.old, final)
-	} else {
-		freeEntries(c.old)
-	}
-	if err := g.check(o); err != nil || s.countOnly {
-		return err
-	}
-	return s.gather(ctx, c)
+	return changes, f.summary, nil
 }
 
-func (s *syncing) inspectTarget(ctx context.Context) error {
-	o := s.run.options
-	if s.target == nil {
-		if o.Rebuild {
-			return errors.New("a list can be rebuilt only from a target, by Sync")
-		}
-		return nil
-	}
-	if _, table := s.target.(ReadableTarget); !table {
-		if err := checkScope(s.plan.Scope, names.Of(s.src.Schema())); err != nil {
-			return err
-		}
-	}
-	if !s.plan.Collapse {
-		feed.OfferClasses(s.src, s.target)
-	}
-	b, err := s.plan.bind(s.src, o)
+// find reads both sides, compares them, applies the guards and gathers the rows.
+func (c course) find(ctx context.Context, run *compare.Run, list *state.List, src Source, o Options, countOnly bool) (found, error) {
+	p := c.plan
+	// The old side comes first, since its digests may settle the order of the columns.
+	old, err := c.readOld(ctx, run, list, src, o)
 	if err != nil {
-		return err
+		return found{}, err
 	}
-	layout, collapser, err := s.plan.layout(b.Binding, 1)
+	rows, err := p.Bind(src.Schema())
 	if err != nil {
-		return err
+		return found{}, err
 	}
-	if s.info, err = s.target.Open(ctx, layout); err != nil {
-		return err
+	out, err := newOutput(p, rows, o, run.Budget.Workers)
+	if err != nil {
+		return found{}, err
 	}
-	s.plan.Rename = s.info.Rename
-	if collapser != nil {
-		s.info.Types = collapser.types(s.info.Types)
+	reach, err := c.narrow(ctx, src, rows, o, run.Started)
+	if err != nil {
+		return found{}, err
 	}
-	s.rebuild, err = checkTarget(s.list.settings, s.target, s.info, o)
-	return err
-}
+	partial := o.Partial || reach.Since != ""
+	paired := c.origin != noList && c.origin != theList
+	read, err := run.Read(ctx, compare.Reading{Source: src, Binding: rows, Indexed: true, Touched: partial, Partial: o.Partial, Paired: paired})
+	if err != nil {
+		return found{}, err
+	}
+	compared, err := run.Compare(ctx, compare.Sides{Old: old.Side, New: read, Keys: out.keys, Partial: partial, Same: old.same,
+		OldSpellings: compare.MayRespell(p.Spec), Collapsed: p.Collapse, CountOnly: countOnly})
+	if err != nil {
+		return found{}, err
+	}
 
-// settlePlan fixes the types, and refuses a plan that the list does not suit.
-func (s *syncing) settlePlan() error {
-	p, o := s.plan, s.run.options
-	if stored := p.stored; stored != nil && !s.rebuild {
-		mismatch := p.mismatch()
-		if reshaped := p.Collapse != stored.Collapse || !slices.Equal(p.Lists, stored.Lists); mismatch == "" && reshaped && stored.Target == s.info.ID && s.info.Contents != Untracked {
-			mismatch = "the target's records were not collapsed in this way"
-		}
-		switch {
-		case mismatch == "":
-			s.run.bits = s.list.PartitionBits()
-			return nil
-		case p.otherKey:
-			return &GuardError{Reason: mismatch, Remedy: "use that key, or make a new list with sync --rebuild or snapshot --overwrite"}
-		case !o.AcceptSchema || o.Partial:
-			return &GuardError{Reason: mismatch, Remedy: "pass --accept-schema, with a whole dump, to deliver every key again"}
-		}
-		s.redo = true
-	}
-	p.inferTypes(s.src.Schema(), s.info.Types, digest.FromTarget)
-	return nil
-}
-
-// chooseKeys decides whether the source is read in full, and returns the cutoffs
-// to store once all its changes are delivered.
-func (s *syncing) chooseKeys(ctx context.Context, b binding, c *comparison) (final cutoffs, err error) {
-	p, o := s.plan, s.run.options
-	refiltered := p.stored != nil && !p.sameFilter(*p.stored)
-	// Tombstones mark rows of this source, so naming them changes no earlier key.
-	if o.Partial && refiltered && (p.Where != p.stored.Where || !maps.Equal(p.Scope, p.stored.Scope)) {
-		return final, &GuardError{
-			Reason: "the filter is not the list's, and a partial source cannot show which other keys that affects",
-			Remedy: "run once with the new filter on a whole dump",
-		}
-	}
-	mustBeFull := p.stored == nil || refiltered || s.rebuild || s.redo || o.Retarget || b.volatile || b.MergesKeys()
-	narrowed, final, err := p.Cutoffs.plan(ctx, s.src, pick(names.Of(b.Schema), b.Keys), o.FullEvery, mustBeFull, s.run.started)
-	p.Cutoffs = p.Cutoffs.begin(narrowed, final)
-	if c.partial = narrowed || o.Partial; o.Partial {
-		p.Cutoffs, final = cutoffs{}, cutoffs{} // it was no full comparison, whatever was read
-	}
-	return final, err
-}
-
-// findOld gives the comparison its old side.
-func (s *syncing) findOld(ctx context.Context, c *comparison, g *guards) (err error) {
+	f := found{output: out, newRows: rows, tally: compared.Tally, reach: reach, summary: summarize(p, compared.Tally, read, partial)}
 	switch {
-	case s.rebuild && s.info.Contents != Empty:
-		return s.readTarget(ctx, c, g)
-	case s.redo:
-		c.old, err = s.run.rekey(ctx, s.list, s.plan.Spec, s.info.InPlace)
-	case s.rebuild || s.plan.stored == nil:
-		c.old = noKeys{s.run.bits}
+	case c.origin == theList:
+		f.summary.ComparedAsText = f.summary.comparedAsText(rows)
+	case c.origin == targetDigests || o.DryRun:
+		compare.Free(old.Side)
 	default:
-		c.old = s.list
+		f.base = old.Side
 	}
-	return err
+	findings := compare.Findings{Tally: f.tally, Read: read.Rows, Partial: partial, Chosen: o.Partial, Adopted: old.adopted, Uncounted: old.uncounted}
+	if err := cmp.Or(checkEmptied(c.info, f.tally.Confirmed), o.limits().Guard(findings)); err != nil || countOnly {
+		return f, err
+	}
+	f.log, err = compared.Gather(ctx)
+	if err == nil && f.tally.Respelt > 0 {
+		err = f.log.DropStaleSpellings(ctx, p.Spec)
+	}
+	return f, err
 }
 
-func (s *syncing) openLedger(old side, final cutoffs) {
-	s.ledger = &ledger{run: s.run, list: s.list, settings: s.plan.settings, final: final, kind: "sync"}
-	const typicalRecord = 48
-	s.ledger.noted.Reserve(s.run.bits, int(min(typicalRecord*s.summary.Differing(), frameSize)))
-	if old != side(s.list) {
-		s.ledger.base = old
+// narrow limits an incremental source to the keys that were touched, if that is safe.
+func (c course) narrow(ctx context.Context, src Source, rows *digest.Binding, o Options, now time.Time) (cutoff.Plan, error) {
+	at, err := cutoffOf(ctx, src)
+	if err == nil && at == nil && o.FullEvery != 0 {
+		err = errors.New("Options.FullEvery has no effect unless the source is read incrementally")
 	}
-	if s.rebuild {
-		s.ledger.kind = "rebuild"
+	if err != nil || at == nil {
+		return cutoff.Plan{}, err
 	}
+	mustBeFull := c.origin != theList || c.plan.Changes(settings.Filter|settings.Tombstones) || o.Retarget || rows.Volatile || rows.MergesKeys()
+	reach, err := c.plan.Cutoffs.Plan(*at, o.FullEvery, mustBeFull, now)
+	if err == nil && reach.Since != "" {
+		err = src.(IncrementalSource).Narrow(ctx, names.Pick(names.Of(rows.Schema), rows.Keys), reach.Since)
+	}
+	if o.Partial { // it was no full comparison, whatever was read
+		reach.During, reach.After = cutoff.State{}, cutoff.State{}
+	}
+	return reach, err
 }

@@ -63,10 +63,12 @@ type Layout struct {
 	Scope map[string]string
 	// Collapsed is set if each key has one record.
 	Collapsed bool
-	// Rename maps columns to the target's names for them, as the list remembers.
+	// Rename is Options.Rename, or the one that the list remembers.
 	Rename map[string]string
 	// Memo is the last TargetInfo.Memo that the list was given.
 	Memo string
+	// HashColumn is Options.HashColumn, in a Sync.
+	HashColumn string
 	// Unverified holds the positions of the columns that the target may change
 	// as it stores them.
 	Unverified []int
@@ -79,7 +81,9 @@ type Layout struct {
 // TargetInfo is what a target says of itself.
 type TargetInfo struct {
 	// ID tells this target from others, and stays the same from run to run. It
-	// is stored in the list and shown in errors, so it must hold no secret.
+	// is stored in the list and shown in errors, so it must hold no secret. Diff
+	// takes a source for the list's own table if its Name method gives this ID, less
+	// the " column=value" that a table adds for each column of its scope.
 	ID string
 	// Atomic is set if nothing written has any effect until a single Commit.
 	Atomic bool
@@ -90,10 +94,11 @@ type TargetInfo struct {
 	// Contents says whether the target holds rows.
 	Contents Contents
 	// Types, if not nil, gives the types in which the target keeps the columns,
-	// under the names of the Layout. A new list reads text as these types.
+	// under the names of the Layout and in the target's order. A new list reads
+	// text as these types.
 	Types *arrow.Schema
 	// Rename maps columns to the target's names for them, where those differ. The
-	// list only keeps it for Status.
+	// list remembers it, and checks it as it does its other settings.
 	Rename map[string]string
 	// Memo, if set, is stored in the list before the target commits anything, and
 	// comes back in Layout.Memo. It must be short, and hold no secret.

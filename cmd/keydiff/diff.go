@@ -8,6 +8,8 @@ import (
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/settings"
+	"github.com/keydiff/keydiff/location"
 	"github.com/keydiff/keydiff/report"
 	"github.com/keydiff/keydiff/target/file"
 )
@@ -16,7 +18,6 @@ type diffJob struct {
 	job
 	out      string
 	file     file.Options
-	outFlags []string
 	exitZero bool
 	explain  explainFlags
 }
@@ -43,17 +44,18 @@ a state folder, which stays as it is. The exit code is 1 if the sides differ.
 	}
 	var j diffJob
 	j.bind(cmd, j.run, "old", "new")
-	j.addComparisonFlags()
+	j.addSettingFlags("Comparison")
 	j.addSourceFlags()
 	addGroup(cmd, "Source", func() {
-		cmd.Flags().StringVar(&j.options.HashColumn, "hash-column", "", "OLD is a table or Domino view that has each key's digest in `COLUMN`")
+		j.addSettingFlag(settings.Named("rename"))
+		cmd.Flags().StringVar(&j.options.Engine.HashColumn, "hash-column", "", "OLD is a table or Domino view that has each key's digest in `COLUMN`")
 	})
-	j.addFilterFlags()
+	j.addSettingFlags("Selection")
 	j.addPartialFlag()
-	j.addRecordFlags()
+	j.addForgetFlag()
 	addGroup(cmd, "Output", func() {
 		cmd.Flags().StringVarP(&j.out, "out", "o", "", "write the changes to `FILE`, or to standard output for -")
-		j.outFlags = addChangesFileFlags(cmd, "Output", &j.file)
+		addChangesFileFlags(cmd, &j.file)
 		j.explain.addDiffFlags(cmd)
 		cmd.Flags().BoolVar(&j.exitZero, "exit-zero", false, "exit with 0 even if the sides differ")
 	})
@@ -62,24 +64,29 @@ a state folder, which stays as it is. The exit code is 1 if the sides differ.
 }
 
 func (j *diffJob) check() error {
-	switch old, now := j.operands[0], j.operands[1]; {
-	case old == standardStream && now == standardStream:
-		return errors.New("only one side can be standard input")
-	case j.out == standardStream && j.json:
+	switch now := j.operands[1]; {
+	case j.out == location.Stream && j.json:
 		return errors.New("--out - and --json both write to standard output; give --out a file")
 	case j.out == "":
-		return cmp.Or(refuseUnused(j.cmd, "without --out", j.outFlags...), j.checkSources())
-	case isDatabase(j.out):
-		return errors.New("--out takes a file; sync delivers to a database")
-	case isStateFolder(now) && !j.file.KeysOnly:
+		return refuseUnused(j.cmd, "without --out", "keys-only", "out-format")
+	case isHashList(now) && !j.file.KeysOnly:
 		return errors.New(now + " is a hash list, which has no rows to write; add --keys-only")
 	}
-	return cmp.Or(j.checkSources(), j.checkOutput("out", j.out))
+	return nil
+}
+
+func isHashList(address string) bool {
+	a, err := location.Parse(address)
+	return err == nil && a.IsHashList()
 }
 
 func (j *diffJob) run() error {
-	if err := cmp.Or(j.check(), j.explain.check(&j.job, j.out)); err != nil {
+	ctx := j.cmd.Context()
+	if err := cmp.Or(j.check(), j.explain.check(&j.job)); err != nil {
 		return err
+	}
+	if j.out != location.Stream {
+		j.options.Outputs["out"] = j.out
 	}
 	if err := j.explain.open(); err != nil {
 		return err
@@ -92,32 +99,26 @@ func (j *diffJob) run() error {
 	if out != nil {
 		defer out.Close()
 	}
-	sides, closeSides, err := j.openSides()
-	defer closeSides()
+	j.options.Engine.OldRows = !j.explain.countsOnly
+	changes, err := j.kinds.Diff(ctx, j.operands[0], j.operands[1], j.options)
 	if err != nil {
 		return err
 	}
-	j.options.OldRows = !j.explain.countsOnly
-	changes, err := engine.Diff(j.cmd.Context(), sides[0], sides[1], j.options)
-	if err != nil {
-		return withLikelyKeys(j.cmd.Context(), err, sides[1])
-	}
 	defer changes.Close()
 	summary := changes.Summary()
-	summary.Remaining = 0 // no later run is owed anything
-	explained, err := j.explain.run(j.cmd.Context(), changes, j.options.Workers, report.Options{Old: j.operands[0], New: j.operands[1]})
+	result, err := j.explain.run(ctx, changes, j.options.Engine.Workers, report.Options{Old: j.operands[0], New: j.operands[1]})
 	if err != nil {
 		return err
 	}
 	if out != nil {
-		if err := changes.Apply(j.cmd.Context(), out); err != nil {
+		if err := changes.Apply(ctx, out); err != nil {
 			return err
 		}
 	}
-	if j.out == standardStream {
+	if j.out == location.Stream {
 		j.cmd.SetOut(j.cmd.ErrOrStderr())
 	}
-	if err := j.print(diffResult{summary, explained}); err != nil {
+	if err := j.print(result); err != nil {
 		return err
 	}
 	if j.exitZero || summary.Differing() == 0 && len(summary.ColumnsAdded)+len(summary.ColumnsRemoved) == 0 {
@@ -131,19 +132,23 @@ func (j *diffJob) openOut() (*file.Target, error) {
 	switch j.out {
 	case "":
 		return nil, nil
-	case standardStream:
+	case location.Stream:
 		return file.NewWriter(j.cmd.OutOrStdout(), j.file)
 	}
 	j.file.Overwrite = !file.IsFolder(j.out)
 	return file.New(j.out, j.file)
 }
 
-type diffResult struct {
+// countsResult is a diff whose cells were not looked at.
+type countsResult struct {
 	engine.Summary
-	*explanation
+	// Skipped says why, unless that was asked for.
+	Skipped string `json:"cells_skipped,omitempty"`
 }
 
-func (r diffResult) show(s *screen.Screen) {
+func (r countsResult) show(s *screen.Screen) {
 	showCounts(s, r.Summary)
-	r.explanation.show(s)
+	if r.Skipped != "" {
+		s.Wrap("", screen.Plain.Of("cells are not shown: "+r.Skipped))
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/keydiff/keydiff/location"
 )
 
 // expandEnvironment replaces each ${NAME} in a job file's text with the
@@ -14,7 +16,7 @@ import (
 // An exec: command is left to its shell, which has the same environment. A
 // value then cannot become code, or reach the process list or the hash list.
 func expandEnvironment(text string) (string, error) {
-	if strings.HasPrefix(text, execPrefix) {
+	if a, _ := location.Parse(text); a.IsCommand() {
 		return text, nil
 	}
 	var out strings.Builder

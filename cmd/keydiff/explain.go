@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/location"
 	"github.com/keydiff/keydiff/report"
 	"github.com/keydiff/keydiff/target/file"
 )
@@ -47,28 +49,21 @@ func (f *explainFlags) addReportFlag(cmd *cobra.Command) {
 }
 
 // check settles the defaults, and refuses what would fail only after the
-// comparison. out is the run's other output.
-func (f *explainFlags) check(j *job, out string) error {
+// comparison.
+func (f *explainFlags) check(j *job) error {
+	j.options.Outputs = map[string]string{"cells": f.cells, "report": f.report}
 	if j.json && !j.cmd.Flags().Changed("sample") {
 		f.sample = jsonSample
 	}
 	if f.countsOnly {
 		return refuseUnused(j.cmd, "with --counts-only", "report", "cells", "sample")
 	}
-	if (j.options.Collapse || len(j.options.Lists) > 0) && len(j.operands) == 2 { // records cannot be set against old rows
+	if o := j.options.Engine; (o.Collapse || len(o.Lists) > 0) && len(j.operands) == 2 { // records cannot be set against old rows
 		f.countsOnly = true
 		return refuseUnused(j.cmd, "with --collapse", "report", "cells", "sample")
 	}
-	if f.cells != "" {
-		if isStateFolder(j.operands[0]) || isStateFolder(j.operands[1]) {
-			return errors.New("--cells needs the rows of both sides, and a hash list has none; --out writes the changed keys")
-		}
-		if f.cells == standardStream || samePath(f.cells, out) {
-			return errors.New("--cells needs a file of its own")
-		}
-		if err := j.checkOutput("cells", f.cells); err != nil {
-			return err
-		}
+	if f.cells != "" && slices.ContainsFunc(j.operands, isHashList) {
+		return errors.New("--cells needs the rows of both sides, and a hash list has none; --out writes the changed keys")
 	}
 	if f.report == "" {
 		return nil
@@ -76,16 +71,11 @@ func (f *explainFlags) check(j *job, out string) error {
 	if ext := strings.ToLower(filepath.Ext(f.report)); ext != ".html" && ext != ".htm" {
 		return fmt.Errorf("--report writes a web page, so %s should end in .html", f.report)
 	}
-	if samePath(f.report, out) {
-		return errors.New("--report needs a file of its own")
-	}
 	if _, err := os.Stat(filepath.Dir(f.report)); err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
-	return j.checkOutput("report", f.report)
+	return nil
 }
-
-func samePath(a, b string) bool { return absolute(a) == absolute(b) || sameFile(a, b) }
 
 // open prepares the file of --cells, which close discards unless run finished it.
 func (f *explainFlags) open() (err error) {
@@ -101,11 +91,10 @@ func (f *explainFlags) close() {
 	}
 }
 
-// run explains changes and writes the files that were asked for. It returns
-// nil for --counts-only.
-func (f *explainFlags) run(ctx context.Context, changes *engine.Changes, workers int, about report.Options) (*explanation, error) {
+// run explains changes and writes the files that were asked for.
+func (f *explainFlags) run(ctx context.Context, changes *engine.Changes, workers int, about report.Options) (result, error) {
 	if f.countsOnly {
-		return nil, nil
+		return countsResult{Summary: changes.Summary()}, nil
 	}
 	o := cells.Options{Sample: f.sample, Workers: workers}
 	if f.report != "" {
@@ -114,24 +103,24 @@ func (f *explainFlags) run(ctx context.Context, changes *engine.Changes, workers
 	if f.lines != nil {
 		o.To = f.lines
 	}
-	result, err := cells.Explain(ctx, changes, o)
+	explained, err := cells.Explain(ctx, changes, o)
 	if errors.Is(err, engine.ErrKeyTooLarge) && f.report == "" && f.cells == "" {
-		return &explanation{Skipped: err.Error()}, nil // the counts still stand
+		return countsResult{changes.Summary(), err.Error()}, nil // the counts still stand
 	}
 	if err != nil {
 		return nil, err
 	}
 	if f.report != "" {
 		var page bytes.Buffer
-		about.Old, about.New = maskPasswords(about.Old), maskPasswords(about.New)
-		if err := report.Write(&page, result, about); err != nil {
+		about.Old, about.New = location.Redact(about.Old, about.Old), location.Redact(about.New, about.New)
+		if err := report.Write(&page, explained, about); err != nil {
 			return nil, err
 		}
 		if err := os.WriteFile(f.report, page.Bytes(), 0o666); err != nil {
 			return nil, fmt.Errorf("--report: %w", err)
 		}
 	}
-	return newExplanation(result, f.sample), nil
+	return &explanation{explained.Explanation(f.sample)}, nil
 }
 
 // watch makes a sync write its report, if any, before it delivers.

@@ -9,6 +9,7 @@ import (
 	"github.com/keydiff/keydiff/cells"
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/excerpt"
 )
 
 func opSign(op engine.Op) screen.Span {
@@ -18,20 +19,20 @@ func opSign(op engine.Op) screen.Span {
 }
 
 func (e *explanation) showSamples(s *screen.Screen) {
-	if len(e.shown) == 0 {
+	if len(e.Samples) == 0 {
 		return
 	}
 	title := "Keys"
-	if total := e.result.Summary.Differing(); int64(len(e.shown)) < total {
-		title = fmt.Sprintf("Sample keys (%s of %s)", humanize.Comma(int64(len(e.shown))), humanize.Comma(total))
+	if total := e.Result.Summary.Differing(); int64(len(e.Samples)) < total {
+		title = fmt.Sprintf("Sample keys (%s of %s)", humanize.Comma(int64(len(e.Samples))), humanize.Comma(total))
 	}
 	showHeading(s, title)
-	labels, width := make([]string, len(e.shown)), 0
-	for i, key := range e.shown {
+	labels, width := make([]string, len(e.Samples)), 0
+	for i, key := range e.Samples {
 		labels[i] = screen.Escape(quoteCells(key.Cells...))
 		width = max(width, min(2*cellWidth, screen.Width(labels[i])))
 	}
-	for i, key := range e.shown {
+	for i, key := range e.Samples {
 		line := []screen.Span{screen.Plain.Of("  "), opSign(key.Op), screen.Bold.Of(screen.Pad(labels[i], width)), screen.Plain.Of("  ")}
 		lines := e.rowLines(key)
 		for _, spans := range lines {
@@ -47,10 +48,10 @@ func (e *explanation) rowLines(key cells.Key) (lines [][]screen.Span) {
 	if total == 0 {
 		return [][]screen.Span{nil}
 	}
-	if key.Op != engine.Changed || !e.result.Detailed {
+	if key.Op != engine.Changed || !e.Result.Detailed {
 		line := e.rowSpans(key.Rows[0])
 		if total > 1 {
-			line = append([]screen.Span{screen.Dim.Of(screen.Count(int64(total), "row") + ", the first: ")}, line...)
+			line = append([]screen.Span{screen.Dim.Of(excerpt.Count(int64(total), "row") + ", the first: ")}, line...)
 		}
 		return append(lines, line)
 	}
@@ -65,13 +66,13 @@ func (e *explanation) rowLines(key cells.Key) (lines [][]screen.Span) {
 		lines = append(lines, append(line, e.rowSpans(r)...))
 	}
 	if more := total - len(lines); more > 0 {
-		lines = append(lines, []screen.Span{screen.Dim.Of("and " + screen.Count(int64(more), "more row"))})
+		lines = append(lines, []screen.Span{screen.Dim.Of("and " + excerpt.Count(int64(more), "more row"))})
 	}
 	return lines
 }
 
 func (e *explanation) rowSpans(r cells.Row) (spans []screen.Span) {
-	columns := e.result.Columns
+	columns := e.Result.Columns
 	switch {
 	case r.Old == nil:
 		return append(spans, screen.Plain.Of(valueText(r.New, columns, func(c cells.Column) bool { return c.InNew })))
@@ -80,7 +81,7 @@ func (e *explanation) rowSpans(r cells.Row) (spans []screen.Span) {
 	}
 	for n, i := range r.Changed {
 		if n == shownCells {
-			return append(spans, screen.Dim.Of("; and "+screen.Count(int64(len(r.Changed)-n), "more cell")))
+			return append(spans, screen.Dim.Of("; and "+excerpt.Count(int64(len(r.Changed)-n), "more cell")))
 		}
 		if n > 0 {
 			spans = append(spans, screen.Dim.Of("; "))

@@ -17,15 +17,11 @@ const (
 	nameWidth, cellWidth, barWidth                   = 24, 36, 12
 )
 
-// show writes the columns, samples and causes. It does nothing if e is nil.
+// explanation is a diff with its columns, samples and causes.
+type explanation struct{ cells.Explanation }
+
 func (e *explanation) show(s *screen.Screen) {
-	if e == nil {
-		return
-	}
-	if e.Skipped != "" {
-		s.Wrap("", screen.Plain.Of("cells are not shown: "+e.Skipped))
-		return
-	}
+	showCounts(s, e.Result.Summary)
 	e.showColumns(s)
 	e.showSamples(s)
 	e.showCauses(s)
@@ -37,7 +33,7 @@ func showHeading(s *screen.Screen, title string) {
 }
 
 func (e *explanation) showColumns(s *screen.Screen) {
-	r := e.result
+	r := e.Result
 	all := r.MostChanged()
 	if len(all) == 0 && r.GainedRows+r.LostRows == 0 {
 		return
@@ -58,18 +54,18 @@ func (e *explanation) showColumns(s *screen.Screen) {
 		s.Line(append(line, editSpans(c.Example.Old, c.Example.New)...)...)
 	}
 	if more := len(all) - len(top); more > 0 {
-		s.Line(screen.Dim.Of("  and " + screen.Count(int64(more), "more column")))
+		s.Line(screen.Dim.Of("  and " + excerpt.Count(int64(more), "more column")))
 	}
 	if r.GainedRows > 0 {
-		s.Line(screen.Plain.Of("  " + screen.Count(r.GainedRows, "key") + " gained rows"))
+		s.Line(screen.Plain.Of("  " + excerpt.Count(r.GainedRows, "key") + " gained rows"))
 	}
 	if r.LostRows > 0 {
-		s.Line(screen.Plain.Of("  " + screen.Count(r.LostRows, "key") + " lost rows"))
+		s.Line(screen.Plain.Of("  " + excerpt.Count(r.LostRows, "key") + " lost rows"))
 	}
 }
 
 func (e *explanation) showCauses(s *screen.Screen) {
-	causes := e.result.Causes
+	causes := e.Result.Causes
 	if len(causes) == 0 {
 		return
 	}
@@ -83,7 +79,7 @@ func (e *explanation) showCauses(s *screen.Screen) {
 		s.Wrap("    ", screen.Cyan.Of(flags), screen.Plain.Of(effect))
 	}
 	if more := len(causes) - shownCauses; more > 0 {
-		s.Line(screen.Dim.Of("  and " + screen.Count(int64(more), "more cause") + " in --json and --report"))
+		s.Line(screen.Dim.Of("  and " + excerpt.Count(int64(more), "more cause") + " in --json and --report"))
 	}
 }
 

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -30,9 +34,6 @@ func addGroup(cmd *cobra.Command, title string, add func()) (added []string) {
 		if f.Annotations[groupAnnotation] == nil {
 			_ = flags.SetAnnotation(f.Name, groupAnnotation, []string{title}) // fails only for an unknown flag
 		}
-		if f.Value.Type() == "stringToString" {
-			f.DefValue = "" // or help would show an empty map as a default
-		}
 	})
 	cmd.SetUsageFunc(printGroupedUsage)
 	return added
@@ -47,6 +48,79 @@ func refuseUnused(cmd *cobra.Command, why string, flags ...string) error {
 		}
 	}
 	return nil
+}
+
+// takeOnce makes a second value an error for every flag that takes one.
+func takeOnce(flags *pflag.FlagSet) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		if _, isList := f.Value.(listFlag); !isList {
+			f.Value = &onceFlag{Value: f.Value}
+		}
+	})
+}
+
+type onceFlag struct {
+	pflag.Value
+	given *string
+}
+
+var errGivenTwice = errors.New("it was given twice, and takes one value")
+
+// Set lets a switch be repeated, which loses nothing.
+func (f *onceFlag) Set(text string) error {
+	if f.given != nil && (f.Type() != "bool" || *f.given != text) {
+		return errGivenTwice
+	}
+	f.given = &text
+	return f.Value.Set(text)
+}
+
+// listFlag takes several items: between commas, from repeats of the flag, or from
+// an array or a table of a job file.
+type listFlag struct {
+	add func(items []string) error
+	// literal reports whether a text is one item. It may be nil.
+	literal func(text string) bool
+}
+
+func (f listFlag) String() string { return "" }
+func (f listFlag) Type() string   { return "list" }
+
+func (f listFlag) Set(text string) error {
+	if f.literal != nil && f.literal(text) {
+		return f.add([]string{text})
+	}
+	lines, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		return err
+	}
+	return f.add(slices.Concat(lines...))
+}
+
+// positiveDuration returns the parser of a flag that is a length of time.
+func positiveDuration(store *time.Duration) func(string) error {
+	return func(text string) (err error) {
+		*store, err = time.ParseDuration(text)
+		if err != nil || *store <= 0 {
+			return errors.New("want a duration of more than 0, such as 30s or 10m")
+		}
+		return nil
+	}
+}
+
+// parseAge reads a value of Options.FullEvery.
+func parseAge(text string) (time.Duration, error) {
+	if text == "never" {
+		return -1, nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		text = strconv.FormatUint(24*days, 10) + "h"
+	}
+	age, err := time.ParseDuration(text)
+	if err != nil || age < 0 {
+		return 0, errors.New("want an age such as 12h or 7d, 0, or never")
+	}
+	return max(age, time.Nanosecond), nil
 }
 
 // atLeast returns the parser of a flag that is a whole number.

@@ -14,6 +14,7 @@ import (
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/bench/workload"
+	"github.com/keydiff/keydiff/internal/excerpt"
 )
 
 type generateFlags struct {
@@ -105,7 +106,7 @@ func (f *generateFlags) run(cmd *cobra.Command, dir string) error {
 	}
 	out := screen.New(cmd.OutOrStdout())
 	out.Wrap("", screen.Plain.Of(fmt.Sprintf("wrote %s and %s (%s), with the key %s",
-		paths[workload.Old], paths[workload.New], screen.Count(counts.Rows, "row"), strings.Join(shape.KeyColumns(), ","))))
+		paths[workload.Old], paths[workload.New], excerpt.Count(counts.Rows, "row"), strings.Join(shape.KeyColumns(), ","))))
 	out.Wrap("", screen.Plain.Of(fmt.Sprintf("keys: %s added, %s changed, %s deleted, %s unchanged",
 		humanize.Comma(counts.Added), humanize.Comma(counts.Changed), humanize.Comma(counts.Deleted), humanize.Comma(counts.Unchanged))))
 	return out.Err()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -12,69 +11,113 @@ import (
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
+	"github.com/keydiff/keydiff/location"
+	"github.com/keydiff/keydiff/location/all"
+	"github.com/keydiff/keydiff/target/file"
 )
 
-// job is what sync, snapshot and diff share: their flags, and what they open.
+const sourceHelp = `A source is a file, plain or in gzip or zstd, a folder or quoted glob of part files,
+- for standard input, or a table: postgres://user@host/db#people, sqlite:people.db#people,
+or the same with mysql://, sqlserver:// or oracle://. --format lists the formats of files.
+An http(s) URL or a .xml file is a Domino view.`
+
+// job is what sync, snapshot, diff and status share: their flags, and their screen.
 type job struct {
-	cmd         *cobra.Command
-	options     engine.Options
-	reading     ingest.Options
-	database    databaseFlags
-	json        bool
-	quiet       bool
-	lockTimeout time.Duration
+	cmd     *cobra.Command
+	kinds   location.Kinds
+	options location.Options
+	json    bool
+	quiet   bool
 
 	// operands are the command's sources, from its arguments or the job file.
 	operands []string
-	// fileFlags and queryFlags name the flags that suit only one kind of source.
-	fileFlags, queryFlags []string
-	progress              *screen.Progress
+	// afterFlags are called once every flag has its value.
+	afterFlags []func()
+	progress   *screen.Progress
 }
 
 // bind makes run the body of cmd, whose arguments have these names.
 func (j *job) bind(cmd *cobra.Command, run func() error, operands ...string) {
-	j.cmd = cmd
+	j.cmd, j.kinds = cmd, all.Kinds()
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
 		j.operands, err = readOperands(cmd, args, operands)
+		for _, finish := range j.afterFlags {
+			finish()
+		}
 		return err
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if j.options.Memory > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		o := &j.options
+		if o.Engine.Memory > 0 && os.Getenv("GOMEMLIMIT") == "" {
 			// The engine's tables are off the Go heap, and take the rest.
-			debug.SetMemoryLimit(j.options.Memory / 2)
+			debug.SetMemoryLimit(o.Engine.Memory / 2)
 		}
 		j.progress = screen.NewProgress(screen.New(cmd.ErrOrStderr()), time.Now)
 		defer j.progress.Clear()
 		if !j.quiet {
-			j.options.Progress = j.progress.Report
-			j.database.query.OnWait, j.database.table.OnWait = j.progress.Note, j.progress.Note
+			o.Engine.Progress, o.OnWait = j.progress.Report, j.progress.Note
 		}
-		if cmd.Flags().Changed("lock-timeout") && j.lockTimeout <= 0 {
-			return errors.New("--lock-timeout must be more than 0")
-		}
-		j.database.query.LockTimeout, j.database.table.LockTimeout = j.lockTimeout, j.lockTimeout
-		j.database.query.Allow = j.options.Allow
+		o.Files.Stdin, o.Command.Stderr = cmd.InOrStdin(), j.progress.Output()
+		o.View.User, o.View.Password = os.Getenv("KEYDIFF_DOMINO_USER"), os.Getenv("KEYDIFF_DOMINO_PASSWORD")
 		return run()
 	}
 }
 
-func (j *job) addComparisonFlags() {
+func (j *job) addSourceFlags() {
 	flags, o := j.cmd.Flags(), &j.options
-	addGroup(j.cmd, "Comparison", func() {
-		flags.StringSliceVarP(&o.Key, "key", "k", nil, "the key `COLUMNS`; a hash list remembers them, and the rest of this group")
-		flags.StringSliceVar(&o.Columns, "columns", nil, "compare only these `COLUMNS`; delivered rows stay whole")
-		flags.StringSliceVar(&o.Ignore, "ignore", nil, "compare all but these `COLUMNS`")
-		flags.StringArrayVar(&o.Rules.Null, "null", nil, "count `TEXT` as NULL; may be repeated")
-		flags.BoolVar(&o.Rules.EmptyIsNull, "empty-is-null", false, "count the empty string as NULL")
-		flags.BoolVar(&o.Rules.Trim, "trim", false, "ignore white space around cells")
-		flags.BoolVar(&o.Rules.IgnoreCase, "ignore-case", false, "ignore letter case in cells")
-		flags.StringToStringVar(&o.Rules.Types, "type", nil,
-			"compare by value: `COLUMN=TYPE`, with int, decimal, float, bool, date or timestamp, and a layout if need be (born=date:DD/MM/YYYY)")
+	addGroup(j.cmd, "Source", func() {
+		flags.StringVar(&o.Files.Format, "format", "", "read files as `FORMAT`, whatever their names say: "+strings.Join(ingest.Formats(), ", "))
+		flags.StringVar(&o.Files.Delimiter, "delimiter", "", "cells are separated by `CHAR` (default: the comma, semicolon, tab or bar of the header)")
+		flags.BoolVar(&o.Files.NoHeader, "no-header", false, "there is no header; the columns are named 1, 2, ...")
+		flags.StringVar(&o.Files.Encoding, "encoding", "", "text is in the character set `NAME`, such as windows-1252 (default: UTF-8)")
+		flags.StringVar(&o.Files.Sheet, "sheet", "", "read the sheet `NAME` of an xlsx file")
+		flags.StringVar(&o.Query, "query", "", "read the rows of `SQL` from each database source that names no table")
+		flags.Func("expect-rows", "refuse a source that does not have exactly `N` rows",
+			atLeast(0, func(n int) { o.Engine.ExpectRows = new(int64(n)) }))
+	})
+	completeWith(j.cmd, "format", ingest.Formats()...)
+	completeWith(j.cmd, "encoding", "utf-8", "utf-16le", "utf-16be", "windows-1252", "iso-8859-1", "shift_jis")
+}
+
+// addSinceFlags adds the flags of a source whose cutoff a hash list keeps.
+func (j *job) addSinceFlags() {
+	flags, o := j.cmd.Flags(), &j.options
+	addGroup(j.cmd, "Source", func() {
+		flags.StringVar(&o.SinceColumn, "since-column", "", "read only the keys whose `COLUMN` has grown since the last run")
+		flags.StringVar(&o.Overlap, "overlap", "",
+			"with --since-column, start this `AMOUNT` before the cutoff, for late commits (default: 5m for times, 1000 for numbers)")
 	})
 }
 
+func (j *job) addPartialFlag() {
+	addGroup(j.cmd, "Selection", func() {
+		j.cmd.Flags().BoolVar(&j.options.Engine.Partial, "partial", false, "the source has only some keys, each with all its rows, so absence deletes nothing")
+	})
+}
+
+// addChangesFileFlags adds the flags that shape a changes file.
+func addChangesFileFlags(cmd *cobra.Command, o *file.Options) {
+	formats := []string{"csv", "tsv", "jsonl", "parquet", "arrow", "arrows", "xlsx"}
+	cmd.Flags().BoolVar(&o.KeysOnly, "keys-only", false, "write one row per key: _op and the key columns")
+	cmd.Flags().StringVar(&o.Format, "out-format", "",
+		"write changes as `FORMAT`: "+strings.Join(formats, ", ")+"; the first three also with .gz or .zst (default: by extension, or csv)")
+	completeWith(cmd, "out-format", formats...)
+}
+
 func (j *job) addRunFlags() {
-	flags, o := j.cmd.Flags(), &j.options
+	flags, o := j.cmd.Flags(), &j.options.Engine
+	var guards []string
+	for _, guard := range engine.Guards() {
+		guards = append(guards, string(guard))
+	}
+	addGroup(j.cmd, "Guards", func() {
+		flags.Var(listFlag{add: func(names []string) error {
+			for _, name := range names {
+				o.Allow = append(o.Allow, engine.Guard(strings.TrimSpace(name)))
+			}
+			return nil
+		}}, "allow", "lift the refusals of these `NAMES` for one run: "+strings.Join(guards, ", "))
+	})
 	addGroup(j.cmd, "General", func() {
 		addJobFlag(j.cmd)
 		flags.BoolVar(&j.json, "json", false, "print the summary as one JSON object")
@@ -86,15 +129,10 @@ func (j *job) addRunFlags() {
 				o.Memory, err = parseSize(text)
 				return err
 			})
-		flags.DurationVar(&j.lockTimeout, "lock-timeout", 10*time.Minute, "wait this `DURATION` for a lock in a database")
-		flags.Func("allow", "lift the refusals of these `NAMES` for one run: cascade, row-security", func(text string) error {
-			for name := range strings.SplitSeq(text, ",") {
-				o.Allow = append(o.Allow, engine.Guard(name))
-			}
-			return nil
-		})
+		flags.Func("lock-timeout", "wait this `DURATION` for a lock in a database (default: 10m)", positiveDuration(&j.options.LockTimeout))
 		flags.StringVar(&o.TempDir, "temp-dir", "", "spill to `DIR` (default: the system's temporary folder)")
 	})
+	completeWith(j.cmd, "allow", guards...)
 	completeWithFolders(j.cmd, "temp-dir")
 }
 

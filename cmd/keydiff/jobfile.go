@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/location"
 )
 
 func addJobFlag(cmd *cobra.Command) {
+	cmd.Annotations = map[string]string{}
 	cmd.Flags().String("job", "", "take the arguments and flags that are not given here from the TOML `FILE`")
 	cobra.CheckErr(cmd.MarkFlagFilename("job", "toml"))
 }
@@ -40,8 +42,12 @@ func readOperands(cmd *cobra.Command, args, want []string) ([]string, error) {
 	case len(args) < len(want):
 		return nil, usageError(cmd, fmt.Errorf("%s needs %s", cmd.Name(), expected))
 	default:
+		shown := slices.Clone(args)
+		for i, arg := range shown {
+			shown[i] = location.Redact(arg, arg) // before a long one is cut short
+		}
 		return nil, fmt.Errorf("%s takes only %s, but got %s; to read part files as one dump, put the glob in quotes",
-			cmd.Name(), expected, names.List(args))
+			cmd.Name(), expected, names.List(shown))
 	}
 }
 
@@ -56,7 +62,7 @@ func applyJobFile(cmd *cobra.Command, path string, operands []string) (args []st
 	}
 	for _, name := range operands {
 		if setting, ok := settings[name]; ok {
-			text, err := settingText(setting)
+			text, err := settingText(cmd, setting)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
@@ -78,7 +84,7 @@ func applyJobFile(cmd *cobra.Command, path string, operands []string) (args []st
 			return nil, usageError(cmd, fmt.Errorf("%s has no setting %q", cmd.Name(), name))
 		}
 		if flag := cmd.Flags().Lookup(name); !flag.Changed {
-			if err := setFlag(flag, settings[name]); err != nil {
+			if err := setFlag(cmd, flag, settings[name]); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -100,7 +106,7 @@ func readJobFile(path string) (settings map[string]any, err error) {
 }
 
 // setFlag gives a flag a value, a list of values, or a table of NAME=VALUE pairs.
-func setFlag(flag *pflag.Flag, setting any) error {
+func setFlag(cmd *cobra.Command, flag *pflag.Flag, setting any) error {
 	var values []any
 	var prefixes []string
 	switch setting := setting.(type) {
@@ -111,37 +117,37 @@ func setFlag(flag *pflag.Flag, setting any) error {
 			values, prefixes = append(values, setting[name]), append(prefixes, name+"=")
 		}
 	default:
-		text, err := settingText(setting)
+		text, err := settingText(cmd, setting)
 		if err != nil {
 			return err
 		}
 		flag.Changed = true
 		return flag.Value.Set(text)
 	}
-	list, isList := flag.Value.(pflag.SliceValue)
-	add := flag.Value.Set
-	if isList {
-		add = list.Append // which does not split at commas
-	} else if form, _ := pflag.UnquoteUsage(flag); !strings.Contains(form, "=") {
+	list, isList := flag.Value.(listFlag)
+	if !isList {
 		return errors.New("want one value")
 	}
+	items := make([]string, len(values))
 	for i, value := range values {
-		text, err := settingText(value)
-		if err == nil {
-			err = add(prefixes[i] + text)
-		}
+		text, err := settingText(cmd, value)
 		if err != nil {
 			return err
 		}
-		flag.Changed = true
+		items[i] = prefixes[i] + text
 	}
-	return nil
+	flag.Changed = true
+	return list.add(items)
 }
 
-func settingText(setting any) (string, error) {
+// settingText notes each text among the command's annotations, so that no error
+// shows a password in it.
+func settingText(cmd *cobra.Command, setting any) (string, error) {
 	switch setting := setting.(type) {
 	case string:
-		return expandEnvironment(setting)
+		text, err := expandEnvironment(setting)
+		cmd.Annotations["job "+setting] = text
+		return text, err
 	case bool, int64:
 		return fmt.Sprint(setting), nil
 	}

@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/location"
 )
 
 const (
@@ -54,12 +57,17 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	profiling.stop(stderr)
 
 	code := exitCode(ctx, err)
 	if code > exitDifferent {
-		fmt.Fprintln(stderr, "keydiff:", screen.EscapeMessage(errorText(ctx, err)))
+		if ctx.Err() != nil {
+			err = errInterrupted
+		}
+		// An address in the wrong place is quoted back as a path or as a flag's value.
+		given := slices.Concat(args, slices.Collect(maps.Values(cmd.Annotations)))
+		fmt.Fprintln(stderr, "keydiff:", screen.EscapeMessage(location.Redact(err.Error(), given...)))
 	}
 	return code
 }
@@ -80,12 +88,4 @@ func exitCode(ctx context.Context, err error) int {
 		return exitStopped
 	}
 	return exitError
-}
-
-// errorText returns the message for err, without passwords.
-func errorText(ctx context.Context, err error) string {
-	if ctx.Err() != nil {
-		err = errInterrupted
-	}
-	return maskPasswords(err.Error())
 }

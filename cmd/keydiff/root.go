@@ -1,13 +1,14 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/keydiff/keydiff/internal/jsontext"
 )
 
 // version is set by the linker in a release.
@@ -40,6 +41,10 @@ Exit codes: 0 done, 1 diff found a difference, 2 error, 3 refused by a guard,
 	profiling.addFlags(root)
 	root.AddCommand(newSyncCommand(), newSnapshotCommand(), newDiffCommand(), newStatusCommand())
 	root.AddCommand(newGenerateCommand(), newSparkCommand(), newBenchCommand())
+	takeOnce(root.PersistentFlags())
+	for _, cmd := range root.Commands() {
+		takeOnce(cmd.Flags())
+	}
 	return root
 }
 
@@ -77,7 +82,9 @@ func completeWithFolders(cmd *cobra.Command, flag string) { cobra.CheckErr(cmd.M
 
 // printJSON writes v as one line.
 func printJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	line, err := jsontext.Marshal(v)
+	if err == nil {
+		_, err = w.Write(line)
+	}
+	return err
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/excerpt"
 )
 
 type snapshotJob struct {
@@ -33,12 +33,13 @@ dump, so that the first sync delivers only what changed since.
 	j.bind(cmd, j.run, "source")
 	addGroup(cmd, "Hash list", func() {
 		addStateFlag(cmd, &j.state)
-		cmd.Flags().BoolVar(&j.options.Overwrite, "overwrite", false, "replace an existing list")
+		cmd.Flags().BoolVar(&j.options.Engine.Overwrite, "overwrite", false, "replace an existing list")
 	})
-	j.addComparisonFlags()
+	j.addForgetFlag()
+	j.addSettingFlags("Comparison")
 	j.addSourceFlags()
-	j.addFilterFlags()
-	j.addRecordFlags()
+	j.addSinceFlags()
+	j.addSettingFlags("Selection")
 	j.addRunFlags()
 	return cmd
 }
@@ -47,22 +48,9 @@ func (j *snapshotJob) run() error {
 	if j.state == "" {
 		return usageError(j.cmd, errors.New("--state must name a folder for the hash list"))
 	}
-	if err := cmp.Or(j.checkSources(), j.checkOutput("state", j.state)); err != nil {
-		return err
-	}
-	list, err := engine.Open(j.state, j.options)
+	summary, err := j.kinds.Snapshot(j.cmd.Context(), j.operands[0], j.state, j.options)
 	if err != nil {
 		return err
-	}
-	defer list.Close()
-	source, err := j.openOperand(list)
-	if err != nil {
-		return err
-	}
-	defer source.Release()
-	summary, err := list.Snapshot(j.cmd.Context(), source)
-	if err != nil {
-		return withLikelyKeys(j.cmd.Context(), err, source)
 	}
 	return j.print(snapshotResult{summary, j.state})
 }
@@ -73,5 +61,5 @@ type snapshotResult struct {
 }
 
 func (r snapshotResult) show(s *screen.Screen) {
-	s.Wrap("", screen.Plain.Of("recorded "+screen.Count(r.Added, "key")+" in "+r.state+" ("+describeRows(r.Summary)+")"))
+	s.Wrap("", screen.Plain.Of("recorded "+excerpt.Count(r.Added, "key")+" in "+r.state+" ("+describeRows(r.Summary)+")"))
 }

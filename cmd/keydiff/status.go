@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/excerpt"
+	"github.com/keydiff/keydiff/internal/settings"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -32,12 +33,7 @@ saw no commit; the next sync delivers it again.`,
 		if state == "" {
 			return usageError(cmd, errors.New("--state must name the folder of the hash list"))
 		}
-		list, err := engine.Open(state, engine.Options{DryRun: true})
-		if err != nil {
-			return err
-		}
-		defer list.Close()
-		status, err := list.Status(cmd.Context())
+		status, err := j.kinds.Status(cmd.Context(), state)
 		if err != nil {
 			return err
 		}
@@ -56,18 +52,30 @@ type statusResult struct{ engine.Status }
 func (r statusResult) show(s *screen.Screen) {
 	field := func(name, text string) {
 		if text != "" {
-			s.Hang(screen.Bold.Of(screen.Pad(name, 10)), screen.Plain.Of(text))
+			s.Hang(screen.Bold.Of(screen.Pad(name, max(10, len(name)+1))), screen.Plain.Of(text))
 		}
 	}
 	field("key", strings.Join(r.Key, ", "))
 	field("columns", strings.Join(r.Columns, ", "))
-	field("ignored", strings.Join(r.Ignore, ", "))
-	field("rules", strings.Join(r.rules(), " "))
+	field("rules", r.rules())
 	field("target", cmp.Or(r.Target, "none yet"))
-	for _, column := range slices.Sorted(maps.Keys(r.Rename)) {
-		field("rename", column+"="+r.Rename[column])
+	for _, setting := range settings.All {
+		if items := setting.Items(&r.Options); setting.Label != "" && len(items) > 0 {
+			field(setting.Label, cmp.Or(setting.On, strings.Join(items, ", ")))
+		}
 	}
-	r.showSelection(field)
+	if r.KeysInTarget {
+		field("digests", "in the target, so the list has only settings")
+	}
+	if last := r.Cutoffs.LastFull; !last.IsZero() {
+		field("last full", last.Local().Format(time.DateTime)+" ("+humanize.Time(last)+")")
+	}
+	if r.Cutoffs.FullPending {
+		field("next run", "full, since the last one was not all delivered")
+	}
+	for _, c := range r.Cutoffs.Instances {
+		field("cutoff", cmp.Or(c.Value, "none")+" on "+c.Instance)
+	}
 	field("keys", humanize.Comma(r.Keys))
 	field("rows", humanize.Comma(r.Rows))
 	field("in doubt", humanize.Comma(r.InDoubt))
@@ -81,26 +89,16 @@ func (r statusResult) show(s *screen.Screen) {
 	}
 }
 
-// rules spells the comparison rules as flags.
-func (r statusResult) rules() (flags []string) {
-	for flag, on := range map[string]bool{"--empty-is-null": r.Rules.EmptyIsNull, "--ignore-case": r.Rules.IgnoreCase, "--trim": r.Rules.Trim} {
-		if on {
-			flags = append(flags, flag)
-		}
-	}
-	slices.Sort(flags)
-	for _, text := range r.Rules.Null {
-		flags = append(flags, "--null '"+text+"'")
-	}
-	for _, column := range slices.Sorted(maps.Keys(r.Types)) {
-		flags = append(flags, "--type "+column+"="+r.Types[column])
-	}
-	return flags
+// rules spells the comparison rules as flags, with the type of every typed column.
+func (r statusResult) rules() string {
+	var v settings.Values
+	settings.Copy(&v, &r.Options)
+	return settings.Values{Rules: v.Rules, Types: r.Types}.Flags(settings.Digests)
 }
 
 func describeRun(run engine.Run) string {
 	sum := run.Summary
-	text := fmt.Sprintf("%s of %s in %.1f s", run.Kind, screen.Count(sum.Rows, "row"), run.Seconds)
+	text := fmt.Sprintf("%s of %s in %.1f s", run.Kind, excerpt.Count(sum.Rows, "row"), run.Seconds)
 	if run.Kind == "sync" {
 		text += fmt.Sprintf(": %s added, %s changed, %s deleted", humanize.Comma(sum.Added), humanize.Comma(sum.Changed), humanize.Comma(sum.Deleted))
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/keydiff/keydiff/cmd/keydiff/internal/screen"
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/excerpt"
+	"github.com/keydiff/keydiff/location"
 )
 
 // result is what a command has to say, as JSON or on a screen.
@@ -22,12 +24,7 @@ func (j *job) print(r result) error {
 	return s.Err()
 }
 
-type syncResult struct {
-	engine.Summary
-	DryRun bool `json:"dry_run"`
-	// File is the changes file that the run wrote, if any.
-	File string `json:"file,omitempty"`
-}
+type syncResult struct{ location.Result }
 
 func (r syncResult) show(s *screen.Screen) {
 	showCounts(s, r.Summary)
@@ -36,16 +33,19 @@ func (r syncResult) show(s *screen.Screen) {
 	case r.DryRun:
 		text = "dry run: nothing was changed"
 	case r.File != "":
-		text = "wrote " + screen.Count(r.Delivered, "key") + " to " + r.File
+		text = "wrote " + excerpt.Count(r.Delivered, "key") + " to " + r.File
 	case r.Batches > 0:
-		text = "delivered " + screen.Count(r.Delivered, "key") + " in " + screen.Count(r.Batches, "batch")
+		text = "delivered " + excerpt.Count(r.Delivered, "key") + " in " + excerpt.Count(r.Batches, "batch")
 	default:
 		text = "delivered nothing"
 	}
 	if r.Remaining > 0 && !r.DryRun {
-		text += "; " + screen.Count(r.Remaining, "key") + " left for the next run"
+		text += "; " + excerpt.Count(r.Remaining, "key") + " left for the next run"
 	}
 	s.Wrap("", screen.Plain.Of(text))
+	for _, warning := range r.Warnings {
+		s.Wrap("", screen.Yellow.Of("warning: "), screen.Plain.Of(warning))
+	}
 }
 
 // showCounts writes what a comparison found.
@@ -73,9 +73,9 @@ func showCounts(s *screen.Screen, sum engine.Summary) {
 }
 
 func describeRows(sum engine.Summary) string {
-	text := screen.Count(sum.Rows, "row") + " read"
+	text := excerpt.Count(sum.Rows, "row") + " read"
 	if sum.Skipped > 0 {
-		text += ", " + screen.Count(sum.Skipped, "empty row") + " skipped"
+		text += ", " + excerpt.Count(sum.Skipped, "empty row") + " skipped"
 	}
 	if sum.Filtered > 0 {
 		text += ", " + humanize.Comma(sum.Filtered) + " filtered out"

@@ -7,17 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keydiff/keydiff/engine"
-	"github.com/keydiff/keydiff/ingest/domino"
-	"github.com/keydiff/keydiff/target/file"
+	"github.com/keydiff/keydiff/location"
 )
 
 type syncJob struct {
 	job
-	state string
-	to    destination
-	// view is set if the hash list is a Domino view.
-	view    *domino.HashList
-	explain explainFlags
+	state, to string
+	explain   explainFlags
 }
 
 func newSyncCommand() *cobra.Command {
@@ -46,99 +42,79 @@ changes file a run, or exec:COMMAND, which reads each batch as JSON Lines.`,
 	}
 	var j syncJob
 	j.bind(cmd, j.run, "source")
-	flags, o := cmd.Flags(), &j.options
+	flags, o := cmd.Flags(), &j.options.Engine
 	addGroup(cmd, "Hash list", func() {
 		addStateFlag(cmd, &j.state)
-		flags.BoolVar(&o.DryRun, "dry-run", false, "count the changes and check the guards, but change nothing")
+		flags.BoolVar(&o.DryRun, "dry-run", false, "count the changes, check the guards and check cells against a table's types, but change nothing")
 	})
-	j.addComparisonFlags()
+	j.addForgetFlag()
+	j.addSettingFlags("Comparison")
 	j.addSourceFlags()
-	j.addFilterFlags()
+	j.addSinceFlags()
+	j.addSettingFlags("Selection")
 	j.addPartialFlag()
-	j.addFullFlags()
-	j.addRecordFlags()
-	j.to.addFlags(&j.job)
+	addGroup(cmd, "Selection", func() {
+		flags.Func("full-every", "with --since-column, compare everything once the last full run has this `AGE`: 12h, 7d, 0 for now, or never (default: 24h)",
+			func(text string) (err error) {
+				o.FullEvery, err = parseAge(text)
+				return err
+			})
+	})
+	j.addTargetFlags()
 	addGroup(cmd, "Guards", func() {
 		flags.StringVar(&o.MaxDeletes, "max-deletes", "",
 			"allow this `LIMIT` of deleted keys or lost rows: a count, or a share such as 5% (default: 10 or 2%, whichever is more)")
-		flags.BoolVar(&o.AcceptSchema, "accept-schema", false, "take other columns or rules than the list's, and deliver every key again")
+		flags.BoolVar(&o.AcceptSchema, "accept-schema", false, "take other columns or settings than the list's, and deliver every key again")
 		flags.BoolVar(&o.Retarget, "retarget", false, "deliver to another target than the list's own")
 		flags.BoolVar(&o.Init, "init", false, "start a list for a target that may hold data but cannot be inspected")
 	})
 	addGroup(cmd, "Batches", func() {
 		flags.Func("batch-size", "commit `N` keys at a time (default: about a second's worth)", atLeast(1, func(n int) { o.BatchSize = n }))
 		flags.Func("max-batches", "stop after `N` batches, with exit code 4 if work is left", atLeast(1, func(n int) { o.MaxBatches = n }))
-		flags.StringSliceVar(&o.FromKey, "from-key", nil, "leave the keys that sort before `KEY` for a later run")
+		flags.Var(listFlag{add: func(cells []string) error {
+			if o.FromKey != nil {
+				return errGivenTwice
+			}
+			o.FromKey = cells
+			return nil
+		}}, "from-key", "leave the keys that sort before `KEY` for a later run")
 	})
 	addGroup(cmd, "Output", func() { j.explain.addReportFlag(cmd) })
 	j.addRunFlags()
 	return cmd
 }
 
-func (j *syncJob) check() error {
-	// A table that keeps the digests is its own hash list.
-	if j.state == "" && j.database.table.HashColumn == "" {
-		return usageError(j.cmd, errors.New("--state must name the folder of the hash list"))
-	}
-	if j.to.spec == "" && !j.options.DryRun {
-		return usageError(j.cmd, errors.New("--to must name a target"))
-	}
-	if sameFile(manifestOf(j.state), j.to.spec) {
-		return errors.New("--to would overwrite the hash list; write somewhere else")
-	}
-	return cmp.Or(j.takeView(), j.checkFullFlags(), j.checkSources(), j.to.check(&j.job), j.checkOutput("state", j.state))
+func (j *syncJob) addTargetFlags() {
+	flags, o := j.cmd.Flags(), &j.options
+	addGroup(j.cmd, "Target", func() {
+		flags.StringVar(&j.to, "to", "", "deliver to `TARGET`")
+		addChangesFileFlags(j.cmd, &o.Changes)
+		flags.BoolVar(&o.Changes.Overwrite, "overwrite", false, "replace an existing changes file")
+		flags.Func("exec-timeout", "give an exec: command this `DURATION` for each batch (default: 10m)", positiveDuration(&o.Command.Timeout))
+		j.addSettingFlags("Target")
+		flags.StringVar(&o.Engine.HashColumn, "hash-column", "", "keep each key's digest in the table's `COLUMN`; --state is then optional, and keeps only settings")
+		flags.StringVar(&o.Rejects, "rejects", "", "write every rejected key with its cause to `FILE`")
+		flags.BoolVar(&o.Engine.Rebuild, "rebuild", false, "build the hash list anew from the table first, which repairs drift")
+	})
 }
 
 func (j *syncJob) run() error {
-	if err := cmp.Or(j.check(), j.explain.check(&j.job, j.to.spec)); err != nil {
+	if err := j.explain.check(&j.job); err != nil {
 		return err
 	}
-	j.explain.watch(&j.options, j.state, j.operands[0])
-	if j.to.rejects != "" {
-		if err := j.checkOutput("rejects", j.to.rejects); err != nil {
-			return err
-		}
-		rejects, err := file.New(j.to.rejects, file.Options{Overwrite: !file.IsFolder(j.to.rejects)})
-		if err != nil {
-			return err
-		}
-		defer rejects.Close()
-		j.options.Rejects = rejects
-	}
-	list, err := engine.Open(j.state, j.options)
-	if err != nil {
+	j.explain.watch(&j.options.Engine, j.state, j.operands[0])
+	result, err := j.kinds.Sync(j.cmd.Context(), j.operands[0], j.state, j.to, j.options)
+	if err != nil && !hasSummary(result, err) {
 		return err
 	}
-	defer list.Close()
-	var target closingTarget // a dry run needs none
-	if j.to.spec != "" {
-		if target, err = j.to.open(&j.job); err != nil {
-			return err
-		}
-		defer target.Close()
-	}
-	source, err := j.openOperand(list)
-	if err != nil {
-		return err
-	}
-	defer source.Release()
-
-	summary, err := list.Sync(j.cmd.Context(), source, j.throughView(target))
-	if err != nil && !j.hasSummary(summary, err) {
-		return withLikelyKeys(j.cmd.Context(), err, source)
-	}
-	result := syncResult{Summary: summary, DryRun: j.options.DryRun}
-	if changes, ok := target.(*file.Target); ok && !result.DryRun {
-		result.File = changes.Path()
-	}
-	return cmp.Or(err, j.print(result))
+	return cmp.Or(err, j.print(syncResult{result}))
 }
 
 // hasSummary reports whether a run that ended with err still has counts to show:
 // it delivered some of the keys, or it is a dry run that a guard would refuse.
-func (j *syncJob) hasSummary(summary engine.Summary, err error) bool {
+func hasSummary(r location.Result, err error) bool {
 	if _, refused := errors.AsType[*engine.GuardError](err); refused {
-		return j.options.DryRun && summary.Differing()+summary.Unchanged > 0
+		return r.DryRun && r.Differing()+r.Unchanged > 0
 	}
 	_, rejected := errors.AsType[*engine.RejectedError](err)
 	return rejected || errors.Is(err, engine.ErrStopped)

@@ -26,7 +26,7 @@ type HashList struct {
 	// Init accepts a view with no documents or no digests, which otherwise
 	// looks too much like a missing right or a misspelt Column.
 	Init bool
-	// Next takes the changes. The caller closes it.
+	// Next takes the changes. The caller closes it. A dry run needs none.
 	Next engine.Target
 
 	key    []string
@@ -47,7 +47,14 @@ func (h *HashList) Open(ctx context.Context, layout engine.Layout) (engine.Targe
 		h.key = append(h.key, have[column])
 	}
 	h.layout.Schema = arrow.NewSchema(append(layout.Schema.Fields(), arrow.Field{Name: h.Column, Type: arrow.BinaryTypes.String, Nullable: true}), nil)
-	info, err := h.Next.Open(ctx, h.layout)
+	h.layout.HashColumn = "" // to Next it is a column like the others
+	var info engine.TargetInfo
+	var err error
+	if h.Next != nil {
+		info, err = h.Next.Open(ctx, h.layout)
+	} else if !layout.DryRun {
+		err = errors.New("there is no target to deliver to")
+	}
 	info.Digests, info.Documents, info.Contents = true, true, engine.Occupied
 	return info, err
 }

@@ -11,6 +11,20 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
+// Rules say which cells are equal, in all columns. Their JSON is part of the
+// stored format.
+type Rules struct {
+	Null        []string `json:"null,omitempty"`
+	EmptyIsNull bool     `json:"empty_is_null,omitempty"`
+	Trim        bool     `json:"trim,omitempty"`
+	IgnoreCase  bool     `json:"ignore_case,omitempty"`
+}
+
+// HasRules reports whether any rule is on.
+func (r Rules) HasRules() bool { return r.editsCells() || r.IgnoreCase }
+
+func (r Rules) editsCells() bool { return r.Trim || r.EmptyIsNull || len(r.Null) > 0 }
+
 // rules bring cells to the form in which they are compared, for one goroutine.
 type rules struct {
 	*Binding

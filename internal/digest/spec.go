@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/zeebo/xxh3"
 
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/value"
@@ -20,11 +19,7 @@ type Spec struct {
 	// Key names some of Columns, which are in the order in which they are hashed.
 	Key     []string `json:"key"`
 	Columns []Column `json:"columns"`
-
-	Null        []string `json:"null,omitempty"`
-	EmptyIsNull bool     `json:"empty_is_null,omitempty"`
-	Trim        bool     `json:"trim,omitempty"`
-	IgnoreCase  bool     `json:"ignore_case,omitempty"`
+	Rules
 }
 
 // Column is a compared column. Type is empty for text.
@@ -54,25 +49,6 @@ func (s Spec) Names() []string {
 	return out
 }
 
-// HasRules reports whether any rule applies to all columns.
-func (s Spec) HasRules() bool { return s.editsCells() || s.IgnoreCase }
-
-func (s Spec) editsCells() bool { return s.Trim || s.EmptyIsNull || len(s.Null) > 0 }
-
-// Fingerprint is equal for specs that give the same digests.
-func (s Spec) Fingerprint() uint32 {
-	r := row.Of(fmt.Sprint(s.EmptyIsNull), fmt.Sprint(s.Trim), fmt.Sprint(s.IgnoreCase))
-	r = row.AppendNull(append(r, row.Of(slices.Sorted(slices.Values(s.Null))...)...))
-	for _, name := range s.Key {
-		r = row.Append(r, names.Fold(name))
-	}
-	r = row.AppendNull(r)
-	for _, c := range s.Columns {
-		r = append(r, row.Of(names.Fold(c.Name), c.Type)...)
-	}
-	return uint32(xxh3.Hash(r))
-}
-
 // KeyOnly returns the spec that compares just the key, and hashes it as s does.
 func (s Spec) KeyOnly() Spec {
 	all := s.Columns
@@ -98,6 +74,11 @@ type Binding struct {
 	Markers []int
 	// Keep, if set, makes a worker's test of whether a row counts.
 	Keep func() Test
+	// InScope, if set, makes the part of that test which tells a run's rows from
+	// those of other feeds.
+	InScope func() Test
+	// Volatile is set if Keep depends on the time.
+	Volatile bool
 
 	strict []bool
 	// bare rows are keys, which may be all NULL.

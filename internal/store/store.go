@@ -159,3 +159,19 @@ func readAt(f disk.File, name string, p []byte, at int64) error {
 	}
 	return err
 }
+
+// Holds reports whether a folder has a list, whole or damaged. Another program's
+// manifest is none.
+func Holds(folder disk.Folder) bool {
+	if newest, _ := (&Store{folder: folder}).newestGeneration(); newest > 0 {
+		return true
+	}
+	text, err := disk.ReadFile(folder, ManifestName)
+	if err == nil {
+		_, err = decodeManifest(text)
+	}
+	return err == nil || errors.Is(err, ErrNewer)
+}
+
+// Owns reports whether a file of this name, in a list's folder, is the list's.
+func Owns(name string) bool { return name == ManifestName || generationOf(name) > 0 }

@@ -169,3 +169,6 @@ func Common(a, b Kind) Kind {
 	}
 	return Text
 }
+
+// KindNames returns the name of every kind.
+func KindNames() []string { return slices.Clone(kindNames[:]) }

@@ -43,7 +43,7 @@ class Changes:
             return
         found, job = self._found, self._found.job
         # A full run has settled every key that was in doubt.
-        layers = [x for x in found.head.layers if not x.in_doubt or job.fields["options"].get("Partial")]
+        layers = [x for x in found.head.layers if not x.in_doubt or job.fields["options"].get("partial")]
         if self.summary.differing:
             layers.append(found.layer)
         existing = job.storage.layer_ids()
@@ -65,7 +65,7 @@ class Changes:
     def _advance(self, settings: dict[str, Any], layers: tuple[Layer, ...]) -> Head:
         job = self._found.job
         return job.storage.advance(
-            self._head, shards=job.fields["options"]["Shards"], settings=settings, layers=layers
+            self._head, shards=job.fields["options"]["shards"], settings=settings, layers=layers
         )
 
     def _doubt_again(self) -> None:

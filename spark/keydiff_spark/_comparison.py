@@ -29,7 +29,7 @@ class Comparison:
         if not keys_only and self.summary.added + self.summary.changed:
             return source.changes(job, self.layer, self.key)
         keys = gather_pieces(
-            job.having(keysonly=True), job.by_shard([self.layer]), source.columns, source.schema
+            job.having(keys_only=True), job.by_shard([self.layer]), source.columns, source.schema
         )
         quoted = ("`" + source.schema[i].name.replace("`", "``") + "`" for i in self.key)
         return keys.select("_op", *quoted) if keys_only else keys
@@ -40,14 +40,14 @@ def compare(job: Job, kind: str, head: Head, old: Sequence[Layer], dump: DataFra
     source, layer = FileSource(job, dump) if isinstance(dump, Files) else FrameSource(dump), Layer()
     job = job.having(kind=kind, started=datetime.now(UTC).isoformat(), origin=layer.id, parts=source.parts)
     plan = job.ask("plan", (source.columns, ()))
-    options = {**job.fields["options"], "Shards": plan["shards"]}
+    options = {**job.fields["options"], "shards": plan["shards"]}
     job = job.having(settings=plan["settings"], redo=plan["redo"], options=options)
 
     head = job.storage.prepare(head)
     pieces = job.by_shard(old, source.hashed(job))
     try:
         job.write(job.stage("compare", pieces, _process.PIECES, gives=PIECES), layer)
-        verdict = job.judge(kind, job.read(layer))
+        verdict = job.total(kind, job.read(layer))
     except Exception:
         job.storage.remove(layer.id)
         raise

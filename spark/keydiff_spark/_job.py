@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -22,7 +21,6 @@ from ._types import GuardError, KeydiffError
 cloudpickle.register_pickle_by_value(_process)
 
 PIECES = "shard int, origin string, data binary, report string"
-EXIT_REFUSED = 3
 
 
 @contextlib.contextmanager
@@ -31,12 +29,10 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except Exception as e:
-        if not (found := re.search(_process.StepFailed.PATTERN, str(e))):
+        failure = _process.StepFailed.behind(e)
+        if failure is None:
             raise
-        code, message = json.loads(found[1])
-        # The command's flags are this module's arguments.
-        message = re.sub(r"(?<= )--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), message)
-        raise (GuardError if code == EXIT_REFUSED else KeydiffError)(message) from None
+        raise (GuardError if failure.refused else KeydiffError)(failure.message) from None
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,7 @@ class Job:
 
     def pieces(self, layers: Sequence[Layer], *more: DataFrame) -> DataFrame:
         """Adds an empty row for every shard, so that one whose pieces are lost still gets a task."""
-        seeds = self.spark.range(self.fields["options"]["Shards"], numPartitions=1).select(
+        seeds = self.spark.range(self.fields["options"]["shards"], numPartitions=1).select(
             F.col("id").cast("int").alias("shard"), F.lit("").alias("origin"), F.lit(b"").alias("data")
         )
         parts = [*more, self.read(*layers)] if layers else more
@@ -86,8 +82,8 @@ class Job:
         with plain_errors():
             writer.parquet(self.storage.layer(layer))
 
-    def judge(self, kind: str, pieces: DataFrame) -> Any:
+    def total(self, kind: str, pieces: DataFrame) -> Any:
         """Adds up the reports among pieces, and applies the guards."""
         with plain_errors():
             reports = pieces.select("report").where(F.col("report") != "").collect()
-        return self.having(kind=kind, reports=[json.loads(r.report) for r in reports]).ask("judge")
+        return self.having(kind=kind, reports=[json.loads(r.report) for r in reports]).ask("total")

@@ -11,7 +11,7 @@ MOST_LAYERS = 16
 
 def on(job: Job, head: Head) -> Job:
     """Returns the job for a stored list."""
-    options = {**job.fields["options"], "Shards": head.shards}
+    options = {**job.fields["options"], "shards": head.shards}
     return job.having(options=options, settings=head.settings, layers=[asdict(x) for x in head.layers])
 
 
@@ -26,7 +26,7 @@ def compact(job: Job, head: Head) -> Head:
     job = on(job, head).having(origin=layer.id, redo=False)
     job.write(job.stage("fold", job.by_shard(head.layers), ARROW_PIECES, gives=PIECES), layer)
     return job.storage.advance(
-        head, layers=(replace(layer, keys=job.judge("fold", job.read(layer))["keys"]),)
+        head, layers=(replace(layer, keys=job.total("fold", job.read(layer))["keys"]),)
     )
 
 

@@ -21,9 +21,10 @@ IMPORT_BYTES = 64 << 20
 class HashList:
     """A hash list in a folder that the driver and the executors can reach.
 
-    A list remembers its key, columns, ignore, rules and shards, so later runs may leave them out. binary
-    is the keydiff command on every node, by default $KEYDIFF or else the one on the PATH. memory is its
-    budget in bytes in each task, and what does not fit goes to temp_dir.
+    A list remembers its key, columns, ignore, rules and shards, so later runs may leave them out.
+    forget turns remembered settings off by name, such as "ignore" or "trim". binary is the keydiff command
+    on every node, by default $KEYDIFF or else the one on the PATH. memory is its budget in bytes in each
+    task, and what does not fit goes to temp_dir.
     """
 
     def __init__(
@@ -35,20 +36,21 @@ class HashList:
         columns: str | Sequence[str] = (),
         ignore: str | Sequence[str] = (),
         rules: Rules | None = None,
+        forget: str | Sequence[str] = (),
         shards: int = 256,
         binary: str | None = None,
         memory: int = 512 << 20,
         temp_dir: str | None = None,
     ) -> None:
         options = {
-            "Key": _listed(key),
-            "Columns": _listed(columns),
-            "Ignore": _listed(ignore),
-            "Rules": asdict(rules or Rules()),
-            "Shards": shards,
-            "Workers": 1,
-            "Memory": memory,
-            "TempDir": temp_dir,
+            "key": _listed(key),
+            "columns": _listed(columns),
+            "ignore": _listed(ignore),
+            "rules": asdict(rules or Rules()),
+            "forget": [name.replace("_", "-") for name in _listed(forget)],
+            "shards": shards,
+            "memory": memory,
+            "temp_dir": temp_dir,
         }
         self._storage = Storage(spark, os.fspath(path))
         binary = binary or os.environ.get("KEYDIFF", "keydiff")
@@ -76,11 +78,11 @@ class HashList:
                 " check the path, or pass init=True to start one"
             )
         job = self._with(
-            MaxDeletes=str(max_deletes),
-            ExpectRows=expect_rows,
-            AcceptSchema=accept_schema,
-            Partial=partial,
-            DeletedWhen=deleted_when,
+            max_deletes=str(max_deletes),
+            expect_rows=expect_rows,
+            accept_schema=accept_schema,
+            partial=partial,
+            deleted_when=deleted_when,
         )
         found = compare(_layers.on(job, head) if head.settings else job, "sync", head, head.layers, source)
         return Changes(found.summary, found, found.head)
@@ -89,8 +91,8 @@ class HashList:
         self, source: DataFrame | Files, *, overwrite: bool = False, expect_rows: int | None = None
     ) -> Summary:
         """Makes the list describe a source, and delivers nothing."""
-        head, job = self._replaceable(overwrite), self._with(ExpectRows=expect_rows)
-        if head.settings and not job.fields["options"]["Key"]:
+        head, job = self._replaceable(overwrite), self._with(expect_rows=expect_rows)
+        if head.settings and not job.fields["options"]["key"]:
             job = _layers.on(job, replace(head, layers=()))
         found = compare(job, "snapshot", head, (), source)
         self._replace(found.job, found.head, found.final_settings, found.layer)
@@ -100,7 +102,7 @@ class HashList:
         """Verifies every checksum of the list, and counts its keys."""
         head = self._existing()
         job = _layers.on(self._job, head)
-        counts = job.judge(
+        counts = job.total(
             "fold", job.stage("fold", job.by_shard(head.layers), _process.PIECES, gives=PIECES)
         )
         return Status(key=job.fields["settings"]["key"], shards=head.shards, **counts)
@@ -115,13 +117,13 @@ class HashList:
         for table in _tables(first.slice(1), batches):
             job.write(job.spark.createDataFrame(table), layer)
         self._replace(
-            job, head, about["settings"], replace(layer, keys=job.judge("fold", job.read(layer))["keys"])
+            job, head, about["settings"], replace(layer, keys=job.total("fold", job.read(layer))["keys"])
         )
 
     def export_to(self, state: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes a copy of this list as a one-machine state folder on the driver."""
         head = self._existing()
-        job = _layers.on(self._with(Overwrite=overwrite), head).having(folder=os.fspath(state))
+        job = _layers.on(self._with(overwrite=overwrite), head).having(folder=os.fspath(state))
         rows = job.pieces(head.layers).orderBy("shard").toLocalIterator()
         batches = (pa.RecordBatch.from_pylist([row.asDict()], _process.PIECES) for row in rows)
         list(job.here("export", (_process.PIECES, batches)))
@@ -142,7 +144,7 @@ class HashList:
         return head
 
     def _replace(self, job: Job, head: Head, settings: dict[str, Any], layer: Layer) -> None:
-        existing, shards = self._storage.layer_ids(), job.fields["options"]["Shards"]
+        existing, shards = self._storage.layer_ids(), job.fields["options"]["shards"]
         self._storage.advance(head, lineage=new_id(), shards=shards, settings=settings, layers=(layer,))
         _layers.sweep(job, existing, layer)
 

@@ -1,7 +1,9 @@
 """Runs the keydiff binary. Tasks get this module by value, so it imports no other of the package."""
 
+import base64
 import contextlib
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,29 +15,36 @@ from pyspark import Broadcast, TaskContext
 Batches = Iterable[pa.RecordBatch]
 Stream = tuple[pa.Schema, Batches]
 
-PROTOCOL = 1
+PROTOCOL = 2
+EXIT_REFUSED = 3
 PIECES = pa.schema([("shard", pa.int32()), ("origin", pa.string()), ("data", pa.binary())])
 
 
 class StepFailed(Exception):
-    """Carries an exit code and a message through the text of a task's traceback."""
+    """A step's failure. Spark hands on only the text of a task's exception, so that holds it encoded too."""
 
-    PATTERN = r"keydiff step failed: (\[.*\])"
+    def __init__(self, refused: bool, message: str) -> None:
+        encoded = base64.b64encode(json.dumps([refused, message]).encode()).decode()
+        super().__init__(f"[keydiff-failure {encoded}] {message}")
+        self.refused, self.message = refused, message
 
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__("keydiff step failed: " + json.dumps([code, message]))
+    @classmethod
+    def behind(cls, error: Exception) -> "StepFailed | None":
+        """Returns the failure that an exception of the driver or of a task stands for, if any."""
+        found = re.search(r"\[keydiff-failure ([A-Za-z0-9+/=]+)\]", str(error))
+        return cls(*json.loads(base64.b64decode(found[1]))) if found else None
 
 
 def run(binary: str, step: str, job: Mapping[str, Any], *inputs: Stream) -> Iterator[pa.RecordBatch]:
     """Yields the output of a step, and none of it unless the step succeeds."""
-    scratch = job["options"].get("TempDir")
+    scratch = job["options"].get("temp_dir")
     with tempfile.TemporaryFile(dir=scratch) as out, tempfile.TemporaryFile(dir=scratch) as errors:
         try:
             process = subprocess.Popen(
                 [binary, "spark", step], stdin=subprocess.PIPE, stdout=out, stderr=errors
             )
         except OSError as e:
-            raise StepFailed(2, f"cannot run {binary}: {e.strerror}; every node needs it") from None
+            raise StepFailed(False, f"cannot run {binary}: {e.strerror}; every node needs it") from None
         assert process.stdin
         try:
             # A step that stops reading has failed, and its exit code says so.
@@ -53,7 +62,8 @@ def run(binary: str, step: str, job: Mapping[str, Any], *inputs: Stream) -> Iter
         if process.returncode:
             errors.seek(0)
             message = errors.read(1 << 16).decode(errors="replace").strip().removeprefix("keydiff: ")
-            raise StepFailed(process.returncode, message or f"keydiff ended with {process.returncode}")
+            refused = process.returncode == EXIT_REFUSED
+            raise StepFailed(refused, message or f"keydiff ended with {process.returncode}")
         if out.seek(0, 2):
             out.seek(0)
             yield from pa.ipc.open_stream(out)
@@ -106,7 +116,7 @@ def gather_task(
     binary: str, job: Mapping[str, Any], columns: pa.Schema, batches: Batches
 ) -> Iterator[pa.RecordBatch]:
     """Takes a partition that mixes pieces with source rows, which have no origin."""
-    with tempfile.TemporaryFile(dir=job["options"].get("TempDir")) as spool:
+    with tempfile.TemporaryFile(dir=job["options"].get("temp_dir")) as spool:
         sharded = columns.append(pa.field("_op", pa.int32()))  # a name that no source has
         pieces: list[pa.RecordBatch] = []
 

@@ -66,12 +66,11 @@ class FileSource:
     def __init__(self, job: Job, files: Files) -> None:
         options = job.fields["options"]
         self._reading = {
-            "Key": options["Key"] or (job.fields.get("settings") or {}).get("key"),
-            "Format": files.format,
-            "Delimiter": files.delimiter,
-            "Encoding": files.encoding,
-            "NoHeader": files.no_header,
-            "TempDir": options["TempDir"],
+            "key": options["key"] or (job.fields.get("settings") or {}).get("key"),
+            "format": files.format,
+            "delimiter": files.delimiter,
+            "encoding": files.encoding,
+            "no_header": files.no_header,
         }
         if "://" in (path := os.fspath(files.path)):
             raise KeydiffError("Files takes a path that every node has mounted; read a URL as a DataFrame")

@@ -7,6 +7,7 @@ import uuid
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
 from ._types import KeydiffError
@@ -107,8 +108,10 @@ class Storage:
                 raise KeydiffError(f"the hash list in {self.name} needs a newer keydiff")
             if checksum(body) == stored["checksum"] and body["number"] == numbers[-1]:
                 return Head(**{**body, "layers": tuple(Layer(**layer) for layer in body["layers"])})
-        except Exception as e:
-            if not isinstance(e, ValueError | KeyError | TypeError) and "ChecksumException" not in str(e):
+        except (ValueError, KeyError, TypeError):
+            pass
+        except Py4JJavaError as e:
+            if e.java_exception.getClass().getName() != "org.apache.hadoop.fs.ChecksumException":
                 raise
         if replacing:
             return Head(number=numbers[-1])

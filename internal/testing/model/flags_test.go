@@ -187,6 +187,7 @@ var notDrawn = map[string]string{
 	"--no-header":   "only names the columns, which the tests of the formats cover",
 	"--keys-only":   "delivers no rows, so that no target can be compared with the dump",
 	"--collapse":    "delivers records and not rows; the conformance suite checks them on every server",
+	"--forget":      "turns a setting off, as the drawn --ignore-case=false does",
 	"--list":        "a form of --collapse",
 	"--from-key":    "exits 0 with keys left on purpose, so that the promise does not apply",
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/excerpt"
 )
 
 const (
@@ -52,7 +53,7 @@ func (p *Progress) Report(r engine.Progress) {
 	if b := r.Batch; b != nil {
 		p.clear()
 		p.screen.Wrap("", Plain.Of(fmt.Sprintf("batch %d: %s in %.2f s, first key %s, %s remaining",
-			b.Number, Count(int64(b.Keys), "key"), b.Took.Seconds(), Clip(b.FirstKey.String(), 60), humanize.Comma(b.Remaining))))
+			b.Number, excerpt.Count(int64(b.Keys), "key"), b.Took.Seconds(), Clip(b.FirstKey.String(), 60), humanize.Comma(b.Remaining))))
 		if p.screen.Columns == 0 {
 			p.next = p.now().Add(logInterval)
 		}
@@ -137,7 +138,7 @@ func describe(r engine.Progress) string {
 	}
 	if n > 0 && r.Elapsed > 0 {
 		rate := humanize.SIWithDigits(max(1, float64(n)/r.Elapsed.Seconds()), 1, "")
-		parts = append(parts, Count(n, unit), strings.ReplaceAll(rate, " ", "")+" "+unit+"s/s")
+		parts = append(parts, excerpt.Count(n, unit), strings.ReplaceAll(rate, " ", "")+" "+unit+"s/s")
 	}
 	if r.Total > 0 && r.Done > 0 {
 		left := time.Duration(float64(r.Elapsed) * (1/share(r) - 1))

@@ -9,7 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"github.com/rivo/uniseg"
 )
 
@@ -68,15 +67,4 @@ func Clip(text string, width int) string {
 func Pad(text string, width int) string {
 	text = Clip(text, width)
 	return text + strings.Repeat(" ", max(0, width-Width(text)))
-}
-
-// Count returns a number with its noun, as in "1,200 keys".
-func Count(n int64, noun string) string {
-	if n != 1 {
-		if strings.HasSuffix(noun, "ch") {
-			noun += "e"
-		}
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }
