@@ -22,6 +22,8 @@ type Session interface {
 	Inspect(ctx context.Context, table string) (*Table, error)
 	// Create makes the table, with an index on the key, and commits.
 	Create(ctx context.Context, table string, columns []Column, key []int) error
+	// Foresee returns columns as Create would make them.
+	Foresee(ctx context.Context, columns []Column) ([]Column, error)
 	// Lock waits to become the one writer of a scope of a table, which need not
 	// exist, and stays that until Close. The session is then of no other use.
 	// Calling it again fails if the lock has been lost.

@@ -133,7 +133,7 @@ func (w *writer) guard(ctx context.Context, edits []edit) error {
 		var watched []edit
 		for _, e := range edits {
 			applies := g.onDelete == e.deletes() && (g.onDelete || w.differ(e.old.cells, e.next, g.columns))
-			if applies && (!g.allowed || e.returning) {
+			if applies && (!g.allowed || e.detour) {
 				watched = append(watched, e)
 			}
 		}

@@ -24,8 +24,9 @@ type form struct {
 	// step is its place in a schedule.
 	step int32
 	// one is set if other rows have the old row's id, respells if the key changes,
-	// and returning for a row that is taken out and put back with its own columns.
-	one, respells, returning bool
+	// and detour for a write that only gets a row out of the way, or puts it back
+	// with its own columns. No action may fire for that.
+	one, respells, detour bool
 }
 
 // edit is a write of one row.

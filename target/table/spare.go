@@ -25,7 +25,7 @@ func (w *writer) vacate(ctx context.Context, t *ties, index int, rows []row.Row,
 	u, makers := w.uniques[index], map[int]spares{}
 	var open []int
 	for i, at := range columns {
-		if how == parkAll && u.exact && !w.Columns[at].NotNull {
+		if how == parkAll && u.exact && !w.Columns[at].NotNull && !w.isReferenced(at) {
 			rows[i] = w.with(rows[i], at, nil)
 			continue
 		}
@@ -90,6 +90,12 @@ func (w *writer) with(r row.Row, at int, cell []byte) row.Row {
 	cells := r.Cells(nil)
 	cells[at] = cell
 	return w.encode(&w.try, cells)
+}
+
+// isReferenced reports whether rows may follow a column's value, which they could
+// not do back from NULL.
+func (b *binding) isReferenced(at int) bool {
+	return slices.ContainsFunc(b.guards, func(g guard) bool { return !g.onDelete && slices.Contains(g.columns, at) })
 }
 
 // parentOf returns the foreign key that a column is by itself, if any.

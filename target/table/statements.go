@@ -180,7 +180,7 @@ func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
 	run, first := w.session.Insert, edits[0]
 	if first.kind == insertRow {
 		s = database.Statement{Columns: w.written, Rows: make([]row.Row, len(edits))}
-		if first.returning {
+		if first.detour {
 			s.Columns = slices.Concat(w.written, w.own)
 		}
 		for i, e := range edits {

@@ -93,7 +93,12 @@ func (t *Target) inspect(ctx context.Context, info *engine.TargetInfo) (err erro
 		return err
 	}
 	b, err := t.bind(t.layout)
-	if err != nil || t.table == nil {
+	if err != nil {
+		return err
+	}
+	if t.table == nil {
+		future, err := t.session.Foresee(ctx, b.sourceColumns())
+		info.Types = database.Schema(future)
 		return err
 	}
 	info.Types = database.Schema(b.sourceColumns())

@@ -89,10 +89,10 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 		}
 		return t.edits[i].old.cells
 	}
-	broken := map[int]bool{}
+	broken, unlinked := map[int]bool{}, map[int]bool{}
 	for _, k := range t.inCycle(t.gives, released, cycle) {
 		if r := w.unlink(current(k.edit), w.links[k.constraint], how); r != nil {
-			parked[k.edit], broken[cycle[k.edit]] = r, true
+			parked[k.edit], broken[cycle[k.edit]], unlinked[k.edit] = r, true, true
 		}
 	}
 	wanted := make([][]int, len(w.uniques))
@@ -117,7 +117,7 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 	var steps []edit
 	for i, e := range t.edits {
 		if next := parked[i]; next != nil {
-			steps = append(steps, edit{form: form{kind: updateRow}, item: e.item, old: e.old, next: next})
+			steps = append(steps, edit{form: form{kind: updateRow, detour: e.deletes() || unlinked[i]}, item: e.item, old: e.old, next: next})
 		}
 	}
 	return steps, nil
@@ -221,13 +221,13 @@ func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
 	s.List, s.Lock = w.own, true
 	err := w.query(ctx, s, func(i int, own [][]byte) {
 		e := out[i]
-		others = append(others, edit{form: form{kind: insertRow, returning: true}, item: e.item, next: slices.Concat(e.next, w.encode(&w.try, own))})
+		others = append(others, edit{form: form{kind: insertRow, detour: true}, item: e.item, next: slices.Concat(e.next, w.encode(&w.try, own))})
 	})
 	if err != nil {
 		return nil, err
 	}
 	for i, e := range out {
-		out[i] = edit{form: form{kind: deleteRow, returning: true}, item: e.item, old: e.old}
+		out[i] = edit{form: form{kind: deleteRow, detour: true}, item: e.item, old: e.old}
 	}
 	return others, w.execute(ctx, out)
 }

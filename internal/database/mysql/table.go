@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/database/sqldriver"
 	"github.com/keydiff/keydiff/internal/value"
 )
 
@@ -191,6 +192,16 @@ func (c *conn) references(ctx context.Context) ([]database.Reference, error) {
 		}
 	}
 	return database.ReferencesOf(rows), err
+}
+
+func (*conn) Foresee(_ context.Context, columns []database.Column) (future []database.Column, _ error) {
+	reported := strings.NewReplacer("BIGINT UNSIGNED", "UNSIGNED BIGINT")
+	for _, column := range columns {
+		declared, _ := declare(column.Field)
+		base, _, _ := strings.Cut(declared, "(")
+		future = append(future, readingOf(column.Name, sqldriver.Type{Name: reported.Replace(base)}).Column)
+	}
+	return future, nil
 }
 
 func (c *conn) Create(ctx context.Context, table string, columns []database.Column, key []int) error {

@@ -204,6 +204,14 @@ func (c *conn) references(ctx context.Context) ([]database.Reference, error) {
 	return database.ReferencesOf(rows), err
 }
 
+func (c *conn) Foresee(ctx context.Context, columns []database.Column) ([]database.Column, error) {
+	future, err := c.Describe(ctx, "SELECT "+database.List(columns, func(column database.Column) string { return "NULL::" + declare(column.Field) }))
+	for i := range future {
+		future[i].Name = columns[i].Name
+	}
+	return future, err
+}
+
 // Create gives the table a replica identity, without which it could not be
 // updated in a schema that is published.
 func (c *conn) Create(ctx context.Context, table string, columns []database.Column, key []int) error {

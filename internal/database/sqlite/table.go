@@ -198,6 +198,13 @@ func (c *conn) references(ctx context.Context, t *database.Table) error {
 	return err
 }
 
+func (*conn) Foresee(_ context.Context, columns []database.Column) (future []database.Column, _ error) {
+	for _, column := range columns {
+		future = append(future, columnOf(column.Name, declare(column.Field)))
+	}
+	return future, nil
+}
+
 func (c *conn) Create(ctx context.Context, table string, columns []database.Column, key []int) error {
 	if err := c.use(ctx, true); err != nil {
 		return err

@@ -25,9 +25,10 @@ func TestMain(m *testing.M) {
 
 // ownChecks are those that only one kind of database runs, by its URL's scheme.
 var ownChecks = map[string][]func(*job){
-	"sqlite":   {untypedColumns, sqliteIndexes, sqliteSinceSpellings},
-	"postgres": {lostCommitReply, serverRestart, postgresTypes, postgresReplicas},
-	"mysql":    {lostCommitReply, serverRestart, mariadbTypes},
+	"sqlite": {untypedColumns, sqliteIndexes, sqliteSinceSpellings, storageClasses, sqliteModules, conflictClauses},
+	"postgres": {lostCommitReply, serverRestart, postgresTypes, postgresReplicas, postgresSpellings, postgresMoney,
+		identityColumns, sequences, publications, partitions, rowSecurity, reloadedSource, deferredConstraints, abandonsWait},
+	"mysql": {lostCommitReply, serverRestart, mysqlTypes, mysqlSpellings, requiredPrimaryKey, invisibleColumns, binaryUUIDs, abandonsWait},
 }
 
 func TestDatabases(t *testing.T) {
@@ -73,6 +74,8 @@ func conform(t *testing.T, start dbtest.Starter) {
 		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, hashColumn, renames, scopes, collapses, respelledKeys,
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
 		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
+		keepsOtherRows, twinRows, respellsInPlace, changedNullRules, rewritingTriggers, swallowedWrites, namesOnlyTheFaultyCell, listsRejects, updatableViews,
+		cascades, cascadesBack, selfReferences, referenceCycles, swaps, looseUniqueIndexes, oneWriter, waitsForLocks,
 	}, ownChecks[server.Scheme]...) {
 		run(nameOf(check), check)
 	}

@@ -49,7 +49,7 @@ func nullKeyParts(j *job) {
 	j.sql("UPDATE t SET note = 'kept'")
 	const dump = "a,b,v\n,1,P\nx,,q\nx,,Q\n,,R\n\"\",1,t\n"
 	j.sync(0, dump).counts(0, 3, 1)
-	j.expect("SELECT * FROM t", "NULL,1,P,kept", "x,NULL,q,NULL", "x,NULL,Q,NULL", "NULL,NULL,R,NULL", `"",1,t,kept`)
+	j.expect("SELECT * FROM t", "NULL,1,P,kept", "x,NULL,q,kept", "x,NULL,Q,NULL", "NULL,NULL,R,NULL", `"",1,t,kept`)
 	j.settled(dump)
 }
 
@@ -93,6 +93,13 @@ func hashColumn(j *job) {
 		sync(0, table, "id,v\n1,1.50\n2,3\n2,2\n3,4\n").counts(0, 1, 0)
 		sync(0, table, "id,v\n1,1.50\n2,2\n4,5\n").counts(1, 1, 1)
 		j.expect("SELECT id, length(h) FROM "+table, "1,41", "2,41", "4,41")
+	}
+	// A table that is created gets the digests that its own types will ask for.
+	j.sql("CREATE TABLE source (id integer, f "+j.pick("real, z timestamptz, m money", "float, z timestamp NULL, m bigint unsigned", "REAL, z, m")+")",
+		"INSERT INTO source VALUES (1, 0.5, '2024-01-01 10:00:00', 3)")
+	for _, added := range []int64{1, 0} {
+		j.run(0, "sync", j.table("source"), "-k", "id", "--to", j.table("copy"), "--hash-column", "h").counts(added, 0, 0)
+		j.run(0, "sync", j.table("source"), "-k", "id", "--to", "sqlite:copy.db#copy", "--hash-column", "h").counts(added, 0, 0)
 	}
 	sync(2, "short", "id,v\n1,a\n").says("hash column", "41")
 }

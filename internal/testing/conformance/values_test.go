@@ -1,6 +1,11 @@
 package conformance
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
+)
 
 func textSurvives(j *job) {
 	dump := "id,v\n1,\n2,\"\"\n3,\"it's \"\"q\"\"\"\n4,\"a\tb\r\nc\\\"\n5,\\N\n6,NULL\n7,Zoë 😀 日本\n8,007\n9, x \n10,\\.\n11,\"{a,b}\"\n12,\x01\x1a\n" +
@@ -83,7 +88,11 @@ func (j *job) refuses(cases ...misfit) {
 			all += string(rune('1'+n)) + "," + other + "\n"
 		}
 		j.write("dump.csv", all)
-		j.run(min(2, 2*len(c.others)), flags...)
+		for _, dry := range []string{"--dry-run", "--dry-run=false"} {
+			if o := j.run(min(2, 2*len(c.others)), append(flags, dry)...); len(c.others) > 0 {
+				o.says(fmt.Sprintf(" %d key", len(c.others)), `column "v"`)
+			}
+		}
 		j.expect("SELECT id FROM "+table, "0")
 		j.write("dump.csv", dump)
 		j.run(0, flags...)
@@ -134,8 +143,12 @@ func postgresTypes(j *job) {
 	j.expect("SELECT * FROM t", "::1,2,1")
 }
 
-func mariadbTypes(j *job) {
-	j.refuses(
+func mysqlTypes(j *job) {
+	own := misfit{"json", `"{""b"":1.0, ""aa"":[null]}"`, []string{"{", "1234567890.123456789012"}}
+	if j.db.Product == dbtest.ProductMariaDB {
+		own = misfit{"uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", []string{"a"}}
+	}
+	j.refuses(own,
 		misfit{"enum('sad', 'it''s')", "it's", []string{"SAD", "1"}},
 		misfit{"varchar(5) CHARSET latin1", "é", []string{"日本"}},
 		misfit{"tinytext", "a", []string{strings.Repeat("é", 200), "a" + strings.Repeat(" ", 300)}},
@@ -147,7 +160,6 @@ func mariadbTypes(j *job) {
 		misfit{"decimal(5, 2) zerofill", "1.5", []string{"NaN"}},
 		misfit{"datetime", "0000-00-00 00:00:00", []string{"infinity"}},
 		misfit{"time", "-100:00:00", []string{"900:00:00"}},
-		misfit{"uuid", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", []string{"a"}},
 	)
 	j.sql("CREATE TABLE t (id integer) ENGINE = MyISAM")
 	j.sync(2, "id\n1\n", "-k", "id").says("MyISAM")

@@ -48,10 +48,15 @@ type Conn struct{ driver }
 // Connect opens a session, which the caller closes. It bypasses any pooler, so it
 // keeps its settings and locks.
 func (d Database) Connect(ctx context.Context) (*Conn, error) {
+	return d.Direct().dial(ctx)
+}
+
+// Direct returns the database without any pooler in front of it.
+func (d Database) Direct() Database {
 	if d.Pooled() {
-		d = d.backend.Database(d.Name)
+		return d.backend.Database(d.Name)
 	}
-	return d.dial(ctx)
+	return d
 }
 
 func (d Database) dial(ctx context.Context) (*Conn, error) {

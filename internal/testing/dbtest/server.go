@@ -76,8 +76,8 @@ type Starter func(Options) (*Server, error)
 func Start(t testing.TB, start Starter) *Server {
 	t.Helper()
 	s, err := start(Options{})
-	if errors.Is(err, ErrMissing) && os.Getenv("KEYDIFF_REQUIRE_TOOLS") == "" {
-		t.Skip(err)
+	if errors.Is(err, ErrMissing) {
+		Lacks(t, err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
@@ -87,6 +87,15 @@ func Start(t testing.TB, start Starter) *Server {
 		}
 	})
 	return s
+}
+
+// Lacks ends a test that needs something which is not installed.
+func Lacks(t testing.TB, cause error) {
+	t.Helper()
+	if os.Getenv("KEYDIFF_REQUIRE_TOOLS") == "" {
+		t.Skip(cause)
+	}
+	t.Fatal(cause)
 }
 
 // Program finds a server's or a client's program, also where Debian puts it.
