@@ -216,6 +216,7 @@ func (s *Server) start() error {
 		case <-exited:
 		case <-limit:
 		}
+		s.kill()
 		output, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s did not start: %w\n%s", s.arguments[0], err, output)
 	}
@@ -225,7 +226,7 @@ func (s *Server) kill() {
 	if s.process != nil {
 		_ = s.process.Process.Signal(s.crash) // it may have ended already
 		<-s.exited
-		s.process = nil
+		s.process, s.exited = nil, nil
 	}
 }
 
@@ -240,10 +241,22 @@ func (s *Server) Restart() error {
 	return s.start()
 }
 
-// Close ends the server and removes its files.
+// died returns an error with the end of the log if the server has ended by itself.
+func (s *Server) died() error {
+	select {
+	case <-s.exited:
+	default:
+		return nil
+	}
+	log, err := os.ReadFile(filepath.Join(s.dir, "log"))
+	return errors.Join(err, fmt.Errorf("%s ended with %v:\n%s", s.arguments[0], s.process.ProcessState, log[max(0, len(log)-4000):]))
+}
+
+// Close ends the server and removes its files. It fails if the server had died.
 func (s *Server) Close() error {
+	err := s.died()
 	s.kill()
-	err := os.RemoveAll(s.dir)
+	err = errors.Join(err, os.RemoveAll(s.dir))
 	if s.Pooled() {
 		err = errors.Join(err, s.backend.Close())
 	}
