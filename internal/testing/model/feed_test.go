@@ -183,7 +183,7 @@ func (s *scenario) set(i int, c *column, cell string) {
 	s.feed[i] = s.feed[i].with(c.name, cell)
 	if c == s.referenced && s.chance(85) {
 		for _, child := range s.referringTo(old) {
-			s.feed[child] = s.feed[child].with(s.parent.name, cell)
+			s.feed[child] = s.feed[child].with(s.parent.name, s.parent.byValue(cell))
 		}
 	}
 }
@@ -299,7 +299,7 @@ func (s *scenario) point(from, to int) {
 	if s.rules.compared(s.referenced, cell) == null {
 		cell = null
 	}
-	s.feed[from] = s.feed[from].with(s.parent.name, s.parent.kind.canonical(cell))
+	s.feed[from] = s.feed[from].with(s.parent.name, s.parent.byValue(cell))
 }
 
 func (s *scenario) pointAnywhere(i int) {

@@ -31,7 +31,10 @@ func (r rules) compared(c *column, cell string) string {
 	if r.ignoreCase && c.kind == textKind {
 		return strings.ToLower(cell)
 	}
-	return c.kind.canonical(cell)
+	if c.declared {
+		return c.kind.canonical(cell)
+	}
+	return c.byValue(cell)
 }
 
 // keeps reports whether a row is neither filtered out nor a tombstone.
