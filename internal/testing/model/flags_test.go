@@ -56,7 +56,7 @@ var settings = []struct {
 		if s.table != nil {
 			c := pick(s.dice, s.drawn()...)
 			c.sqlName = "renamed"
-			s.always.set("--rename", c.name+"="+c.sqlName)
+			s.remembered.set("--rename", c.name+"="+c.sqlName)
 		}
 	}},
 	{12, func(s *scenario) {
@@ -215,8 +215,8 @@ func drift(s *scenario, r *run) {
 	if s.table == nil || s.table.created || !s.listed || len(s.due) > 0 {
 		return
 	}
-	quantity := s.column("qty").sqlName
-	r.sql = append(r.sql, fmt.Sprintf("UPDATE t SET %s = 0 WHERE %[1]s = %d", quantity, 1+s.IntN(quantityLimit-1)))
+	c := s.column("a")
+	r.sql = append(r.sql, fmt.Sprintf("UPDATE t SET %s = %s WHERE %s %% 3 = %d", c.sqlName, c.literal(c.kind.value(1)), s.column("qty").sqlName, s.IntN(3)))
 	s.due.set("--rebuild", "true")
 }
 

@@ -83,18 +83,20 @@ func sqlNames(columns []*column) []string {
 
 func sqlList(columns []*column) string { return strings.Join(sqlNames(columns), ", ") }
 
-// insert relies on the test servers' taking a backslash as itself.
+// literal relies on the test servers' taking a backslash as itself.
+func (c *column) literal(cell string) string {
+	switch {
+	case cell == null:
+		return "NULL"
+	case c.kind.bare:
+		return cell
+	}
+	return "'" + strings.ReplaceAll(cell, "'", "''") + "'"
+}
+
 func insert(table string, columnNames []string, columns []*column, rows []record) string {
 	tuples := each(rows, func(r record) string {
-		return "(" + strings.Join(each(columns, func(c *column) string {
-			switch {
-			case r[c.name] == null:
-				return "NULL"
-			case c.kind.bare:
-				return r[c.name]
-			}
-			return "'" + strings.ReplaceAll(r[c.name], "'", "''") + "'"
-		}), ", ") + ")"
+		return "(" + strings.Join(each(columns, func(c *column) string { return c.literal(r[c.name]) }), ", ") + ")"
 	})
 	return fmt.Sprintf("INSERT INTO %s (%s) VALUES\n  %s", table, strings.Join(columnNames, ", "), strings.Join(tuples, ",\n  "))
 }

@@ -77,6 +77,9 @@ func (t *table) setup(s *scenario) []string {
 	t.checked = s.chance(50)
 	t.folds = s.db.Scheme == "mysql" && s.chance(50)
 	t.perScope = s.scope != nil && s.chance(65)
+	if s.parent != nil && s.db.Product == dbtest.ProductMySQL {
+		t.perScope = false // 9.6 inserts any row whose reference shares a column with what it refers to
+	}
 	t.drawUniques(s)
 	t.drawForeignKeys(s)
 	return append(t.define(s), t.fillOtherScope(s)...)
