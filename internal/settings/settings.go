@@ -85,12 +85,15 @@ func (s Settings) DigestFlags() string {
 }
 
 // DeliversTo reports whether the list's target is the table that a source of
-// this name reads. A table's identity is that name, and then its scope.
-func (s Settings) DeliversTo(name string) bool {
-	for _, column := range slices.Sorted(maps.Keys(s.Scope)) {
-		name += " " + url.Values{column: {s.Scope[column]}}.Encode()
+// this name reads.
+func (s Settings) DeliversTo(name string) bool { return name+ScopeID(s.Scope) == s.Target }
+
+// ScopeID is what follows a table's name in its identity as a target.
+func ScopeID(scope map[string]string) (id string) {
+	for _, column := range slices.Sorted(maps.Keys(scope)) {
+		id += " " + url.Values{column: {scope[column]}}.Encode()
 	}
-	return name == s.Target
+	return id
 }
 
 // firstRules are those that start every fingerprint, in this order.

@@ -64,7 +64,7 @@ func (t *Target) bind(layout engine.Layout) (*binding, error) {
 	if last := len(b.source) - 1; b.source[last].Metadata.FindKey(feed.ClassesKey) >= 0 {
 		b.source, b.classes = b.source[:last], last
 	}
-	scope, err := b.name(t.rename(), t.options.HashColumn)
+	scope, err := b.name(t.rename(), t.hashColumn())
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (t *Target) bind(layout engine.Layout) (*binding, error) {
 			return nil, err
 		}
 	}
-	if err := b.fill(scope, t.options.HashColumn != ""); err != nil || t.table == nil {
+	if err := b.fill(scope, t.hashColumn() != ""); err != nil || t.table == nil {
 		return b, err
 	}
 	b.addUnwritten()

@@ -14,7 +14,7 @@ type Options struct {
 	// names that the list remembers apply.
 	Rename map[string]string
 	// HashColumn names a text column in which each row keeps its key's digest,
-	// so that the table is its own hash list.
+	// so that the table is its own hash list. The default is engine.Options.HashColumn.
 	HashColumn string
 	// LockTimeout is how long to wait for a lock. The default is 10 minutes.
 	LockTimeout time.Duration

@@ -25,7 +25,7 @@ func (t *Target) read(ctx context.Context) (engine.Source, error) {
 		return nil, err
 	}
 	stored, shown := b.stored, b.sourceColumns()
-	if t.options.HashColumn != "" {
+	if t.hashColumn() != "" {
 		var narrowStored, narrowShown []database.Column
 		for _, i := range t.layout.Key {
 			narrowStored, narrowShown = append(narrowStored, stored[i]), append(narrowShown, shown[i])
@@ -51,6 +51,17 @@ func (b *binding) sourceColumns() []database.Column {
 	for i := range columns {
 		columns[i] = b.stored[i]
 		columns[i].Name = b.source[i].Name
+	}
+	return columns
+}
+
+// inOrderOf returns sourceColumns in the table's order.
+func (b *binding) inOrderOf(table *database.Table) (columns []database.Column) {
+	all := b.sourceColumns()
+	for _, own := range table.Columns {
+		if at := slices.IndexFunc(b.stored[:len(all)], func(c database.Column) bool { return c.Name == own.Name }); at >= 0 {
+			columns = append(columns, all[at])
+		}
 	}
 	return columns
 }

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/url"
-	"slices"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/settings"
 )
 
 // Target is a table as an engine.ReadableTarget and an engine.CheckingTarget. It
@@ -50,14 +48,7 @@ func New(server database.Server[database.Session], o Options) (*Target, error) {
 func (t *Target) Is(id string, scope map[string]string) bool { return id == t.idIn(scope) }
 
 func (t *Target) idIn(scope map[string]string) string {
-	return t.server.Name + "#" + t.server.Table + scopeName(scope)
-}
-
-func scopeName(scope map[string]string) (name string) {
-	for _, column := range slices.Sorted(maps.Keys(scope)) {
-		name += " " + url.Values{column: {scope[column]}}.Encode()
-	}
-	return name
+	return t.server.Name + "#" + t.server.Table + settings.ScopeID(scope)
 }
 
 // KeepsClasses reports whether each value in the table has a storage class of its
@@ -69,7 +60,7 @@ func (t *Target) KeepsClasses() bool { return t.server.Classed }
 func (t *Target) Open(ctx context.Context, layout engine.Layout) (engine.TargetInfo, error) {
 	_ = t.Close() // it has nothing to lose
 	t.layout, t.binding, t.id, t.name = layout, nil, t.idIn(layout.Scope), ""
-	info := engine.TargetInfo{ID: t.id, InPlace: true, Contents: engine.Empty, Rename: t.rename(), Digests: t.options.HashColumn != ""}
+	info := engine.TargetInfo{ID: t.id, InPlace: true, Contents: engine.Empty, Rename: t.rename(), Digests: t.hashColumn() != ""}
 	err := t.use(ctx, func() error { return t.inspect(ctx, &info) })
 	t.fresh = info.Contents == engine.Empty
 	return info, err
@@ -81,6 +72,8 @@ func (t *Target) rename() map[string]string {
 	}
 	return t.layout.Rename
 }
+
+func (t *Target) hashColumn() string { return cmp.Or(t.options.HashColumn, t.layout.HashColumn) }
 
 func (t *Target) inspect(ctx context.Context, info *engine.TargetInfo) (err error) {
 	if t.name, err = t.session.Resolve(ctx, t.server.Table); err != nil {
@@ -101,7 +94,7 @@ func (t *Target) inspect(ctx context.Context, info *engine.TargetInfo) (err erro
 		info.Types = database.Schema(future)
 		return err
 	}
-	info.Types = database.Schema(b.sourceColumns())
+	info.Types = database.Schema(b.inOrderOf(t.table))
 	// This also waits for the last batch of a run that was killed.
 	b.ReadOnly = true
 	if err := t.session.Begin(ctx, &b.Plan); err != nil {
@@ -122,7 +115,7 @@ func (t *Target) lock(ctx context.Context) (err error) {
 	if t.layout.DryRun {
 		return nil
 	}
-	take := func() error { return t.holder.Lock(ctx, t.name, scopeName(t.layout.Scope)) }
+	take := func() error { return t.holder.Lock(ctx, t.name, settings.ScopeID(t.layout.Scope)) }
 	if t.holder != nil {
 		if take() == nil {
 			return nil
