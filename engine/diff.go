@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -134,14 +133,16 @@ func readOldDigests(ctx context.Context, run *compare.Run, p *settings.Plan, bef
 	if err != nil {
 		return nil, nil, settings.InSource(feed.NameOf(before.src), err)
 	}
-	digests, err := run.ReadDigests(ctx, before.src, before.schema, p.Spec, at[0])
+	digests, err := run.ReadDigests(ctx, before.src, before.schema, p, at[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	// A list's digests cannot be put in another order.
-	recognized := len(digests.Fingerprints) == 0 || slices.Contains(digests.Fingerprints, settings.Fingerprint(p.Spec))
-	if !recognized && (after.list != nil || !p.Recognize(digests.Fingerprints, after.schema, before.schema)) {
+	source, table := after.schema, before.schema
+	if after.list != nil {
+		source, table = nil, nil // its digests are made already
+	}
+	if !p.Recognize(digests.Fingerprints, source, table) {
 		return nil, nil, &GuardError{Reason: otherDigests(feed.NameOf(before.src)), Remedy: "give the columns and rules of the run that delivered them"}
 	}
-	return digests.Side, digests.Same(settings.Fingerprint(p.Spec), true), nil
+	return digests.Side, digests.Same(p.Fingerprint(), true), nil
 }

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/feed"
-	"github.com/keydiff/keydiff/internal/testing"
 )
 
 // recorder is an InPlace target that notes what it is given.

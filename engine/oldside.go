@@ -38,7 +38,7 @@ func (c course) readOld(ctx context.Context, run *compare.Run, list *state.List,
 	if c.origin == targetRows {
 		return readTargetRows(ctx, run, p, held)
 	}
-	digests, err := run.ReadDigests(ctx, held, held.Schema(), p.Spec, held.Schema().NumFields()-1)
+	digests, err := run.ReadDigests(ctx, held, held.Schema(), p, held.Schema().NumFields()-1)
 	if err != nil {
 		return oldSide{}, err
 	}
@@ -49,11 +49,11 @@ func (c course) readOld(ctx context.Context, run *compare.Run, list *state.List,
 		digests.Side = compare.Doubted{Side: digests.Side} // a digest covers neither
 	}
 	collapsed := p.Collapse || c.info.Documents
-	return oldSide{digests.Side, digests.Same(settings.Fingerprint(p.Spec), collapsed), digests.Missing, collapsed}, nil
+	return oldSide{digests.Side, digests.Same(p.Fingerprint(), collapsed), digests.Missing, collapsed}, nil
 }
 
 func otherDigests(place string) string {
-	return "the digests in " + place + " were made with other columns, types or rules"
+	return "the digests in " + place + " were made with other columns, types or rules, or another --rename or --collapse"
 }
 
 func readTargetRows(ctx context.Context, run *compare.Run, p *settings.Plan, held Source) (oldSide, error) {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"reflect"
 	"strings"
+	"testing"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/settings"
-	"github.com/keydiff/keydiff/internal/testing"
 )
 
 func mentions(t tester, err error, text string) {

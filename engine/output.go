@@ -37,7 +37,7 @@ func newOutput(p *settings.Plan, rows *digest.Binding, o Options, workers int) (
 		return out, err
 	}
 	rows = cmp.Or(rows, out.keys)
-	out.fingerprint = settings.Fingerprint(p.Spec)
+	out.fingerprint = p.Fingerprint()
 	out.layout = Layout{
 		Schema: rows.Schema, Key: rows.Keys, Compared: rows.Compared, Markers: rows.Markers,
 		Rules: optionsOf(settings.Values{Rules: p.Rules, Types: settings.TypesOf(rows)}).Rules,

@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/settings"
 	"github.com/keydiff/keydiff/internal/shard"
@@ -56,15 +55,15 @@ type Digests struct {
 	expected uint32
 }
 
-// ReadDigests reads the keys of a spec, with their digests in a column. The
+// ReadDigests reads the keys of a plan, with their digests in a column. The
 // schema is the source's, perhaps under other names.
-func (r *Run) ReadDigests(ctx context.Context, src array.RecordReader, schema *arrow.Schema, spec digest.Spec, column int) (Digests, error) {
+func (r *Run) ReadDigests(ctx context.Context, src array.RecordReader, schema *arrow.Schema, p *settings.Plan, column int) (Digests, error) {
 	const mostFingerprints = 1000
-	b, err := spec.Lenient().KeyOnly().Bind(schema)
+	b, err := p.Lenient().KeyOnly().Bind(schema)
 	if err != nil {
 		return Digests{}, settings.InSource(feed.NameOf(src), err)
 	}
-	d := Digests{expected: settings.Fingerprint(spec)}
+	d := Digests{expected: p.Fingerprint()}
 	type sighting struct {
 		fingerprints map[uint32]bool
 		missing      bool
@@ -109,7 +108,7 @@ func (r *Run) ReadDigests(ctx context.Context, src array.RecordReader, schema *a
 }
 
 // Same is Sides.Same for rows hashed under a fingerprint, which must be that of
-// the spec that was read if any digest has it. Unless the records are
+// the plan as it was read if any digest has it. Unless the records are
 // collapsed, a key must have one for each row.
 func (d Digests) Same(fingerprint uint32, collapsed bool) func(records, rows *shard.Entry) bool {
 	// Every record of a key holds the whole digest, so they add up to a multiple.

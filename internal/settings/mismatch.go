@@ -3,13 +3,9 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/keydiff/keydiff/fault"
-	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/value"
 )
@@ -96,38 +92,4 @@ func (p *Plan) Check(t Terms) (outdated bool, err error) {
 // Unaccepted returns the refusal of a change that outdates every key.
 func Unaccepted(mismatch string) error {
 	return &fault.GuardError{Reason: mismatch, Remedy: "pass --accept-schema, with a whole dump, to deliver every key again"}
-}
-
-// Recognize looks for the plan among the fingerprints that a target's digests
-// have, and reports whether they were made of its columns and rules. If they were
-// made in the order of the target's columns, the plan takes that order, so a
-// source may reorder its own. target may be nil.
-func (p *Plan) Recognize(fingerprints []uint32, source, target *arrow.Schema) bool {
-	// The run that created a table could not know its types.
-	first := *p
-	first.InferTypes(source, nil, digest.FromSource)
-	for _, typed := range []digest.Spec{p.Spec, first.Spec} {
-		for _, spec := range []digest.Spec{typed, inOrderOf(target, typed)} {
-			if slices.Contains(fingerprints, Fingerprint(spec)) {
-				p.Spec = inOrder(spec.Names(), p.Spec)
-				return true
-			}
-		}
-	}
-	return len(fingerprints) == 0
-}
-
-func inOrderOf(schema *arrow.Schema, spec digest.Spec) digest.Spec {
-	if schema == nil {
-		return spec
-	}
-	return inOrder(names.Of(schema), spec)
-}
-
-// inOrder puts a spec's columns in an order, if that names them all.
-func inOrder(order []string, spec digest.Spec) digest.Spec {
-	if columns := names.Pick(spec.Columns, names.Match(order, spec.Names())); len(columns) == len(spec.Columns) {
-		spec.Columns = columns
-	}
-	return spec
 }

@@ -27,6 +27,8 @@ type Plan struct {
 	// other way round. Neither is nil.
 	Added, Removed []string
 	otherKey       bool
+	// recognized is the shape of a target's digests, once they are known to be the plan's.
+	recognized *uint32
 }
 
 // NewPlan fits the given values, and what a list remembers, to a source's columns.

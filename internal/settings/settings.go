@@ -2,18 +2,13 @@ package settings
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/keydiff/keydiff/internal/cutoff"
 	"github.com/keydiff/keydiff/internal/digest"
-	"github.com/keydiff/keydiff/internal/names"
-	"github.com/keydiff/keydiff/row"
 )
 
 // keptRuns is how many runs a list remembers.
@@ -94,28 +89,4 @@ func ScopeID(scope map[string]string) (id string) {
 		id += " " + url.Values{column: {scope[column]}}.Encode()
 	}
 	return id
-}
-
-// firstRules are those that start every fingerprint, in this order.
-var firstRules = []string{"empty-is-null", "trim", "ignore-case", "null"}
-
-// Fingerprint is equal for specs that give the same digests. Targets keep it, so
-// any rule but the first ones counts only while it is on.
-func Fingerprint(spec digest.Spec) uint32 {
-	r := row.Of(fmt.Sprint(spec.EmptyIsNull), fmt.Sprint(spec.Trim), fmt.Sprint(spec.IgnoreCase))
-	r = row.AppendNull(append(r, row.Of(slices.Sorted(slices.Values(spec.Null))...)...))
-	for _, name := range spec.Key {
-		r = row.Append(r, names.Fold(name))
-	}
-	r = row.AppendNull(r)
-	for _, c := range spec.Columns {
-		r = append(r, row.Of(names.Fold(c.Name), c.Type)...)
-	}
-	for _, s := range All {
-		items := s.Items(&Values{Rules: spec.Rules})
-		if len(items) > 0 && !slices.Contains(firstRules, s.Flag) {
-			r = append(row.Append(row.AppendNull(r), s.Flag), row.Of(items...)...)
-		}
-	}
-	return uint32(xxh3.Hash(r))
 }

@@ -9,4 +9,4 @@ from ._changes import Changes
 from ._list import HashList
 from ._types import Files, GuardError, KeydiffError, Rules, Status, Summary
 
-__all__ = ["Changes", "Files", "GuardError", "HashList", "KeydiffError", "rules", "Status", "Summary"]
+__all__ = ["Changes", "Files", "GuardError", "HashList", "KeydiffError", "Rules", "Status", "Summary"]
