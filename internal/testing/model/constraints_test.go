@@ -58,6 +58,22 @@ func (s *scenario) clashes(r record, all []record) bool {
 	return k != nil && !r.hasNull(k.from) && !slices.ContainsFunc(all, func(to record) bool { return s.refers(k, r, to) })
 }
 
+// serverErred reports whether MySQL let a row refer to the very value that its update
+// gave up, as 9.6 does. The table then breaks its own constraint, and the model no
+// longer applies.
+func (c *check) serverErred() bool {
+	if c.db.Product != dbtest.ProductMySQL || c.table == nil || c.table.self == nil {
+		return false
+	}
+	all := records(slices.Concat(c.after.rows, c.after.others))
+	return slices.ContainsFunc(records(c.after.rows), func(r record) bool {
+		wasItself := func(old record) bool {
+			return c.keyOf(old) == c.keyOf(r) && c.refers(c.table.self, r, old) && !c.refers(c.table.self, old, old)
+		}
+		return c.clashes(r, all) && slices.ContainsFunc(records(c.before.rows), wasItself)
+	})
+}
+
 // fired returns the action that a row's change sets off, if any. A deleted row
 // becomes nil.
 func (c *check) fired(k *foreignKey, old, now record) (action, bool) {

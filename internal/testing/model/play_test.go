@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -48,6 +49,9 @@ func (p *player) play() error {
 		c := &check{scenario: p.scenario, run: r, doubtful: doubtful}
 		if err := p.observe(c); err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		if c.serverErred() {
+			return nil
 		}
 		if err := c.judge(); err != nil {
 			p.show("before "+r.name, c.before)
@@ -187,7 +191,15 @@ func runAndKill(cmd *exec.Cmd, k *kill) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := cmd.Start(); err != nil {
+	// Every process that keydiff starts inherits this pipe, which ends with the last of
+	// them. One that is not yet past its exec still holds keydiff's locks.
+	family, held, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	defer family.Close()
+	cmd.ExtraFiles = []*os.File{held}
+	if err := errors.Join(cmd.Start(), held.Close()); err != nil {
 		return "", err
 	}
 	signalAfter := func(delay time.Duration, signal os.Signal) *time.Timer {
@@ -213,7 +225,11 @@ func runAndKill(cmd *exec.Cmd, k *kill) (string, error) {
 	if !limit.Stop() {
 		return "", fmt.Errorf("keydiff did not end within %v:\n%s", runLimit, &stderr)
 	}
-	return stderr.String(), lines.Err()
+	if err := family.SetReadDeadline(time.Now().Add(runLimit)); err != nil {
+		return "", err
+	}
+	_, err = io.ReadAll(family)
+	return stderr.String(), errors.Join(err, lines.Err())
 }
 
 // awaitSessions waits for the server to finish a commit that a killed run had sent.
