@@ -41,7 +41,8 @@ func TestFailureAtEveryStepLosesNoChange(t *testing.T) {
 					for seed, next := range []table{first, second, numbered(5, 6, "c")} {
 						s, to := newState(), newSink()
 						var target engine.Target = to
-						if to.info.Atomic = kind.atomic; o.Rebuild {
+						to.info.Atomic = kind.atomic
+						if o.Rebuild {
 							target = readableSink{to}
 						}
 						if run.synced {
@@ -50,7 +51,8 @@ func TestFailureAtEveryStepLosesNoChange(t *testing.T) {
 						to.step = func() error { return s.Step() }
 						s.FailAt(step, kind.crash)
 						_, err := s.sync(t, second, target, o)
-						if failed = s.Failed(); !failed {
+						failed = s.Failed()
+						if !failed {
 							must(t, err)
 						}
 						if s.FailAt(0, false); kind.crash {

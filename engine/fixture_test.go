@@ -155,7 +155,8 @@ func (s *sink) Write(_ context.Context, b *engine.Batch) (rejected []engine.Reje
 }
 
 func (s *sink) apply(op engine.Op, key string, rows map[string][]string) {
-	if s.log = append(s.log, op.String()+" "+key); op == engine.Deleted {
+	s.log = append(s.log, op.String()+" "+key)
+	if op == engine.Deleted {
 		delete(s.rows, key)
 	}
 	for spelling, own := range rows {
@@ -181,7 +182,8 @@ func (s *sink) Commit(context.Context) error {
 type readableSink struct{ *sink }
 
 func (s readableSink) Open(ctx context.Context, l engine.Layout) (engine.TargetInfo, error) {
-	if s.info.Contents = engine.Empty; len(s.rows) > 0 {
+	s.info.Contents = engine.Empty
+	if len(s.rows) > 0 {
 		s.info.Contents = engine.Occupied
 	}
 	return s.sink.Open(ctx, l)

@@ -122,7 +122,8 @@ func TestDamageIsAnErrorAndNeverAnEmptyList(t *testing.T) {
 				t.Fatalf("%s, %s: got %v", name, kind, err)
 			}
 			if list, err := engine.OpenFolder(s.Folder, engine.Options{}); err == nil {
-				if _, err = list.Sync(t.Context(), sampleFirst.source(), to); err == nil || len(to.log) > 0 {
+				_, err = list.Sync(t.Context(), sampleFirst.source(), to)
+				if err == nil || len(to.log) > 0 {
 					t.Fatalf("%s, %s: a sync sent %v", name, kind, to.log)
 				}
 			}

@@ -126,7 +126,8 @@ func (m *mirror) Commit(context.Context) error {
 	if m.fails(beforeCommit) {
 		return errCrash
 	}
-	if m.rows = m.staged; m.fails(afterCommit) {
+	m.rows = m.staged
+	if m.fails(afterCommit) {
 		return errCrash
 	}
 	return nil

@@ -105,7 +105,8 @@ func (f *follower) sync(t *rapid.T, replica int, o engine.Options) {
 	case err != nil && !rejected && !f.folder.Failed() && !errors.Is(err, errCrash) && !errors.Is(err, engine.ErrStopped):
 		t.Fatal(err)
 	}
-	if f.read = max(f.read, at); f.target.writes > 0 {
+	f.read = max(f.read, at)
+	if f.target.writes > 0 {
 		f.sent = max(f.sent, at)
 	}
 	if err == nil && at >= f.sent {

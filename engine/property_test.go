@@ -194,7 +194,8 @@ func TestTargetEndsEqualToTheDump(t *testing.T) {
 				s.FailAt(1+random.IntN(40), true)
 			}
 			summary, err := s.sync(t, dump, to, o)
-			if s = (state{s.Crash(random)}); err == nil && summary.Remaining == 0 {
+			s = (state{s.Crash(random)})
+			if err == nil && summary.Remaining == 0 {
 				equal(t, "the target", to.rows, dump.byKey())
 				equal(t, "keys in doubt", s.status(t).InDoubt, 0)
 			}
@@ -222,12 +223,14 @@ func TestRespelledKeysLeaveNoStaleRecords(t *testing.T) {
 			}
 			o := engine.Options{MaxDeletes: "100%", AcceptSchema: true, Shards: 2, BatchSize: 1 + random.IntN(3), MaxBatches: random.IntN(3)}
 			o.Rules.IgnoreCase = run > 1
-			if to.reject = nil; random.IntN(4) == 0 {
+			to.reject = nil
+			if random.IntN(4) == 0 {
 				to.reject = func(c engine.Change) error { return map[bool]error{true: errors.New("in use")}[c.Respelled] }
 			}
 			s.FailAt(random.IntN(60), true)
 			_, err := s.sync(t, dump, to, o)
-			if s = (state{s.Crash(random)}); err == nil {
+			s = (state{s.Crash(random)})
+			if err == nil {
 				equal(t, "the target", folded(to.rows), folded(dump.byKey()))
 			}
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest/internal/ipcscan"
-	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -93,7 +93,7 @@ func TestDamagedColumnarFilesGiveErrorsOrWellFormedRows(t *testing.T) {
 			damaged, at := slices.Clone(content), rng.IntN(len(content))
 			damaged[at] = []byte{0, 0xFF, 0x7F, damaged[at] + 1, byte(rng.Uint32())}[rng.IntN(5)]
 			rows, err := readColumnarBytes(t, filepath.Join(scratch, filepath.Base(path)), damaged)
-			if placed := (*feed.InputError)(nil); err != nil && !errors.As(err, &placed) && !errors.Is(err, errOtherRows) {
+			if placed := (*engine.InputError)(nil); err != nil && !errors.As(err, &placed) && !errors.Is(err, errOtherRows) {
 				t.Fatalf("byte %d: %v has no place", at, err)
 			}
 			for _, r := range rows {

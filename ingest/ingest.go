@@ -124,7 +124,7 @@ func (s settings) read(ctx context.Context, in *input) (dump, error) {
 
 // fault gives err a place if it has none.
 func fault(place string, err error) error {
-	if _, placed := errors.AsType[*feed.InputError](err); placed || errors.Is(err, context.Canceled) {
+	if _, placed := errors.AsType[*engine.InputError](err); placed || errors.Is(err, context.Canceled) {
 		return err
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == place {
@@ -133,5 +133,5 @@ func fault(place string, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = text.ErrCutOff
 	}
-	return &feed.InputError{Place: place, Err: err}
+	return &engine.InputError{Place: place, Err: err}
 }

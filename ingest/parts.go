@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest/internal/concat"
 	"github.com/keydiff/keydiff/ingest/internal/jsonscan"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -60,7 +61,7 @@ func (s settings) openParts(ctx context.Context, path string) (dump, error) {
 	}
 	unchanged := func() error {
 		if now, err := Files(path); err != nil || !slices.Equal(now, files) {
-			return fault(path, feed.ErrChanged)
+			return fault(path, engine.ErrSourceChanged)
 		}
 		return nil
 	}
@@ -122,7 +123,7 @@ func (s settings) reader(p *part, schema *arrow.Schema) concat.Part {
 		}
 		if !d.Schema().Equal(p.own) {
 			d.close()
-			return nil, nil, fault(p.path, feed.ErrChanged)
+			return nil, nil, fault(p.path, engine.ErrSourceChanged)
 		}
 		return p.shaped(d.Source, schema), d.close, nil
 	}}

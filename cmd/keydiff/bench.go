@@ -124,7 +124,8 @@ func (f *benchFlags) measure(cmd *cobra.Command) (*timing.Report, error) {
 	status := screen.New(cmd.ErrOrStderr())
 	f.options.Rows = int64(f.rows)
 	if f.peers {
-		if f.options.Peers = peers.Installed(cmd.Context()); len(f.options.Peers) == 0 {
+		f.options.Peers = peers.Installed(cmd.Context())
+		if len(f.options.Peers) == 0 {
 			status.Wrap("", screen.Plain.Of("no peer to time: duckdb is not on PATH, and python3 cannot import polars"))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/value"
 )
@@ -50,7 +51,7 @@ type table struct {
 func (t *table) Name() string          { return t.name }
 func (t *table) Schema() *arrow.Schema { return t.schema }
 
-func (t *table) fault(err error) error { return &feed.InputError{Place: t.name, Err: err} }
+func (t *table) fault(err error) error { return &fault.InputError{Place: t.name, Err: err} }
 
 func (t *table) check() error {
 	for _, f := range t.schema.Fields() {

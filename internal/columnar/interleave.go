@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/row"
 )
@@ -134,7 +135,7 @@ func (w *Interleaver) advance(b *feed.Block, g Group, rows []int) (int, error) {
 				if cell := (*CellError)(nil); errors.As(err, &cell) {
 					place = w.place(g.First + int64(rows[min(cell.Index, len(rows)-1)]))
 				}
-				return 0, &feed.InputError{Place: place, Err: fmt.Errorf("column %q: %w", w.Schema.Field(i).Name, err)}
+				return 0, &fault.InputError{Place: place, Err: fmt.Errorf("column %q: %w", w.Schema.Field(i).Name, err)}
 			}
 			*l = lane{c.Data, c.Spans}
 		}
@@ -148,7 +149,7 @@ func (w *Interleaver) advance(b *feed.Block, g Group, rows []int) (int, error) {
 	if n == 0 {
 		n = 1
 		if !interleaveRow(b, w.lanes) {
-			return 0, &feed.InputError{Place: w.place(g.First + int64(rows[0])), Err: ErrTooLarge}
+			return 0, &fault.InputError{Place: w.place(g.First + int64(rows[0])), Err: ErrTooLarge}
 		}
 	}
 	for i := range w.lanes {

@@ -131,7 +131,8 @@ func (h *Hasher) project() (err error) {
 	for i := range h.entries {
 		ends, kept := h.endsOf(i), true
 		if r := h.block.Row(i); h.keep != nil && len(r) > h.width {
-			if kept, err = h.test(r, ends); !kept {
+			kept, err = h.test(r, ends)
+			if !kept {
 				h.dropped = append(h.dropped, i)
 			}
 		}
@@ -143,7 +144,8 @@ func (h *Hasher) project() (err error) {
 			h.rows.out.EndRow()
 		}
 		if h.keys != nil && err == nil {
-			if err = h.keys.add(data, ends); err != nil && !kept {
+			err = h.keys.add(data, ends)
+			if err != nil && !kept {
 				err = nil // such a key is in no list
 			}
 		}

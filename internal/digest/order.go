@@ -57,7 +57,8 @@ func appendNumber(dst, digits []byte, negative bool) []byte {
 		zeros++
 	}
 	start := len(dst)
-	if digits = digits[zeros:]; len(digits) > mostDigits {
+	digits = digits[zeros:]
+	if len(digits) > mostDigits {
 		dst = append(binary.BigEndian.AppendUint32(append(dst, numberTag+longSize), uint32(len(digits))), digits...)
 	} else {
 		var n uint64

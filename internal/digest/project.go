@@ -85,7 +85,8 @@ func (p *projection) appendRow(dst, data row.Row, ends []int32) (_ row.Row, err 
 					continue
 				}
 			}
-			if dst, err = p.appendCell(appendSpan(dst, data, from, start), w.column, row.Text(data[start:end-1])); err != nil {
+			dst, err = p.appendCell(appendSpan(dst, data, from, start), w.column, row.Text(data[start:end-1]))
+			if err != nil {
 				return dst, err
 			}
 			from = end

@@ -65,7 +65,8 @@ func newRules(b *Binding) *rules {
 // text applies the rules that trim a cell or make it NULL.
 func (r *rules) text(cell []byte) []byte {
 	if r.Trim && len(cell) > 0 {
-		if cell = bytes.TrimSpace(cell); cell == nil {
+		cell = bytes.TrimSpace(cell)
+		if cell == nil {
 			cell = []byte{}
 		}
 	}
@@ -85,7 +86,8 @@ func (r *rules) appendCell(dst row.Row, column int, cell []byte) (row.Row, error
 	if r.padded[column] {
 		cell = value.Unpad(cell)
 	}
-	if cell = r.text(cell); cell != nil && r.normalizers[column] != nil {
+	cell = r.text(cell)
+	if cell != nil && r.normalizers[column] != nil {
 		typed, err := r.normalizers[column](dst, cell)
 		if err == nil {
 			return append(typed, row.End), nil
@@ -104,7 +106,8 @@ func (b *Binding) Normalizer() func(dst []byte, column int, cell []byte) []byte 
 	var unfolded row.Row
 	return func(dst []byte, column int, cell []byte) []byte {
 		var err error
-		if unfolded, err = r.appendCell(unfolded[:0], column, cell); err != nil {
+		unfolded, err = r.appendCell(unfolded[:0], column, cell)
+		if err != nil {
 			return cell
 		}
 		start := len(dst)
@@ -141,7 +144,8 @@ func appendFolded(dst, src []byte) []byte {
 		if 'A' <= least && least <= 'Z' {
 			least += 'a' - 'A'
 		}
-		if src = src[size:]; size == 1 {
+		src = src[size:]
+		if size == 1 {
 			dst = append(dst, byte(least))
 		} else {
 			dst = utf8.AppendRune(dst, least)

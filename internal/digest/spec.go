@@ -107,7 +107,8 @@ func (s Spec) Bind(schema *arrow.Schema) (*Binding, error) {
 		if c.Type == "" {
 			continue
 		}
-		if b.Types[compared[i]], err = value.ParseType(c.Type); err != nil {
+		b.Types[compared[i]], err = value.ParseType(c.Type)
+		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		b.strict[compared[i]] = c.From == Declared

@@ -144,7 +144,8 @@ func (c *Collector) AddSpellings(e *Entry, s Spellings) (err error) {
 		if chunk != nil {
 			c.keyWriter.Put(shard, chunk)
 		}
-		if chunk, err = c.keyWriter.Chunk(); err != nil {
+		chunk, err = c.keyWriter.Chunk()
+		if err != nil {
 			return err
 		}
 		chunk = chunk[:0]

@@ -35,7 +35,8 @@ func (s Spellings) All(width int) iter.Seq[row.Row] {
 	return func(yield func(row.Row) bool) {
 		for rest := s; len(rest) > 0; {
 			var one row.Row
-			if one, rest = rest.Cut(width); !yield(one) {
+			one, rest = rest.Cut(width)
+			if !yield(one) {
 				return
 			}
 		}

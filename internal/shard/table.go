@@ -57,7 +57,8 @@ func (t *Table) Fold(entries []Entry) {
 
 func (t *Table) insert(slot *uint32, e *Entry) {
 	t.Entries = append(t.Entries, *e)
-	if *slot = uint32(len(t.Entries)); 2*len(t.Entries) > len(t.index) {
+	*slot = uint32(len(t.Entries))
+	if 2*len(t.Entries) > len(t.index) {
 		t.clearIndex(len(t.Entries))
 		t.indexFrom(0)
 	}
@@ -75,7 +76,8 @@ func (t *Table) indexSorted() {
 	t.clearIndex(len(t.Entries))
 	index, at := t.index, -1
 	for i := range t.Entries {
-		if at = max(at+1, t.home(t.Entries[i].Hi)); uint(at) >= uint(len(index)) {
+		at = max(at+1, t.home(t.Entries[i].Hi))
+		if uint(at) >= uint(len(index)) {
 			t.indexFrom(i)
 			return
 		}

@@ -89,7 +89,8 @@ func (r *Reader) Next() bool {
 		return r.err == nil
 	}
 	var more bool
-	if more, r.err = r.heap[0].advance(); !more {
+	more, r.err = r.heap[0].advance()
+	if !more {
 		last := len(r.heap) - 1
 		r.heap[0], r.heap = r.heap[last], r.heap[:last]
 	}

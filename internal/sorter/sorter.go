@@ -73,7 +73,8 @@ func (w *Writer) Add(key, head, tail []byte) (err error) {
 	size := headerSize + len(key) + len(head) + len(tail)
 	if w.data == nil {
 		// The first pages stay small, for the many runs that need no more.
-		if w.data, err = w.space.Alloc(w.runSize, 256<<10); err != nil {
+		w.data, err = w.space.Alloc(w.runSize, 256<<10)
+		if err != nil {
 			return err
 		}
 		w.data = w.data[:0]

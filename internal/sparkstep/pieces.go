@@ -49,7 +49,8 @@ func (w *pieceWriter) add(shard int, origin string, data, report []byte) error {
 	w.builder.Field(1).(*array.StringBuilder).Append(origin)
 	w.builder.Field(2).(*array.BinaryBuilder).Append(data)
 	w.builder.Field(3).(*array.StringBuilder).Append(string(report))
-	if w.size += 1 + len(data) + len(report); w.size < 4*chunkSize {
+	w.size += 1 + len(data) + len(report)
+	if w.size < 4*chunkSize {
 		return nil
 	}
 	return w.flush()

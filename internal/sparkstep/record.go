@@ -48,7 +48,8 @@ func eachRecord(piece []byte, visit func(*keyRecord) error) error {
 		r.op = compare.Op(piece[0])
 		r.entry.Read(piece[1:])
 		r.now, piece, _ = shard.CutSized(piece[1+shard.EntrySize:])
-		if r.was, piece, ok = shard.CutSized(piece); !ok {
+		r.was, piece, ok = shard.CutSized(piece)
+		if !ok {
 			return errBadPiece
 		}
 		if err := visit(&r); err != nil {

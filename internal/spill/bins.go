@@ -69,7 +69,8 @@ func (b *Bins) Size(i int) int64 {
 func (b *Bins) Read(i int, buf *[]byte, visit func([]byte)) (err error) {
 	Visit(b.bins[i].top.Load().chunks(), visit)
 	for _, e := range b.bins[i].spilled {
-		if *buf, err = e.Read(*buf); err != nil {
+		*buf, err = e.Read(*buf)
+		if err != nil {
 			return err
 		}
 		visit(*buf)
@@ -100,7 +101,8 @@ func (b *Bins) Writer() *Writer { return &Writer{Bins: b, log: b.space.NewFileLo
 // Chunk returns ChunkSize bytes to fill and Put. It spills a bin if it must.
 func (w *Writer) Chunk() (chunk []byte, err error) {
 	if len(w.free) == 0 && len(w.slab) == 0 {
-		if w.slab, err = w.space.slab(w.slabs == 0); err != nil {
+		w.slab, err = w.space.slab(w.slabs == 0)
+		if err != nil {
 			return nil, err
 		}
 		w.slabs++

@@ -38,7 +38,8 @@ func (l *Log) Append(p []byte) error {
 			if err != nil {
 				return err
 			}
-			if l.spilling = slab == nil; l.spilling {
+			l.spilling = slab == nil
+			if l.spilling {
 				break
 			}
 			l.slabs = append(l.slabs, slab)
@@ -50,7 +51,8 @@ func (l *Log) Append(p []byte) error {
 		if err := l.write(l.tail); err != nil {
 			return err
 		}
-		if l.tail = l.tail[:0]; len(p) > writeSize/2 {
+		l.tail = l.tail[:0]
+		if len(p) > writeSize/2 {
 			return l.write(p)
 		}
 	}
@@ -60,7 +62,8 @@ func (l *Log) Append(p []byte) error {
 
 func (l *Log) write(p []byte) (err error) {
 	if l.file == nil {
-		if l.file, err = l.space.createFile(); err != nil {
+		l.file, err = l.space.createFile()
+		if err != nil {
 			return err
 		}
 	}
@@ -83,7 +86,8 @@ func (l *Log) ReadAt(p []byte, at int64) (n int, err error) {
 		case pos < l.inMemory+l.inFile:
 			pos -= l.inMemory
 			got, err := l.file.ReadAt(p[n:][:min(int64(len(p)-n), l.inFile-pos)], pos)
-			if n += got; err != nil {
+			n += got
+			if err != nil {
 				return n, l.space.fault(err)
 			}
 		default:
@@ -112,7 +116,8 @@ func (l *Log) Put(parts ...[]byte) (Extent, error) {
 
 // Read returns the extent's bytes, in buf if it has room.
 func (e Extent) Read(buf []byte) ([]byte, error) {
-	if buf = Resize(buf, int(e.Size)); e.Size == 0 {
+	buf = Resize(buf, int(e.Size))
+	if e.Size == 0 {
 		return buf, nil
 	}
 	_, err := e.Log.ReadAt(buf, e.At)

@@ -83,14 +83,16 @@ func (s *Store) Replace(b shard.Bits, keyWidth int, write func(*Draft) (settings
 		return err
 	}
 	d.Generation = max(newest, s.Generation) + 1
-	if d.file, err = s.folder.Open(baseName(d.Generation), disk.Create); err != nil {
+	d.file, err = s.folder.Open(baseName(d.Generation), disk.Create)
+	if err != nil {
 		return err
 	}
 	settings, err := write(d)
 	if err == nil {
 		err = d.finish(s.folder, settings)
 	}
-	if err = errors.Join(err, d.file.Close()); err != nil {
+	err = errors.Join(err, d.file.Close())
+	if err != nil {
 		s.remove(func(generation int64) bool { return generation == d.Generation })
 		return err
 	}
@@ -146,7 +148,8 @@ func (d *Draft) Keys() (keys int64) {
 }
 
 func (d *Draft) finish(folder disk.Folder, settings any) (err error) {
-	if d.Settings, err = json.Marshal(settings); err != nil {
+	d.Settings, err = json.Marshal(settings)
+	if err != nil {
 		return err
 	}
 	raw := spill.Bytes(d.directory)

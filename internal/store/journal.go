@@ -59,7 +59,8 @@ func (s *Store) Append(f *Frame) (err error) {
 		return nil
 	}
 	if s.appender == nil {
-		if s.appender, err = s.folder.Open(journalName(s.Generation), os.O_RDWR); err != nil {
+		s.appender, err = s.folder.Open(journalName(s.Generation), os.O_RDWR)
+		if err != nil {
 			return err
 		}
 	}
@@ -148,7 +149,8 @@ func (s *Store) apply(records []byte, unconfirmed bool, p *shard.Partition) (ok 
 		var e shard.Entry
 		e.Read(records)
 		var spellings []byte
-		if spellings, records, ok = shard.CutSized(records[shard.EntrySize:]); !ok {
+		spellings, records, ok = shard.CutSized(records[shard.EntrySize:])
+		if !ok {
 			return false
 		}
 		p.Record(e, spellings, s.KeyWidth, unconfirmed)
@@ -186,7 +188,8 @@ func (s *Store) markWritten() {
 // Save makes the journal and the settings durable, in one step. The keys of the
 // frames that are not confirmed are in doubt.
 func (s *Store) Save(settings any) (err error) {
-	if s.Settings, err = json.Marshal(settings); err != nil {
+	s.Settings, err = json.Marshal(settings)
+	if err != nil {
 		return err
 	}
 	if s.markWritten(); s.unsynced {

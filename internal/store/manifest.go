@@ -141,7 +141,8 @@ func writeFile(folder disk.Folder, name string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.WriteAt(content, 0); err == nil {
+	_, err = f.WriteAt(content, 0)
+	if err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())

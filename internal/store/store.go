@@ -59,16 +59,19 @@ func (s *Store) open() error {
 	if err != nil {
 		return err
 	}
-	if s.manifest, err = decodeManifest(text); err != nil || !s.Exists() {
+	s.manifest, err = decodeManifest(text)
+	if err != nil || !s.Exists() {
 		if newest, _ := s.newestGeneration(); newest == 0 && err != nil && !errors.Is(err, ErrNewer) {
 			return ErrForeign
 		}
 		return err
 	}
-	if s.base, err = s.openFile(baseName(s.Generation), s.Base); err != nil {
+	s.base, err = s.openFile(baseName(s.Generation), s.Base)
+	if err != nil {
 		return err
 	}
-	if s.journal, err = s.openFile(journalName(s.Generation), s.Journal); err != nil {
+	s.journal, err = s.openFile(journalName(s.Generation), s.Journal)
+	if err != nil {
 		return err
 	}
 	if err := s.readDirectory(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/value"
@@ -55,7 +56,7 @@ func (w *worker) Claim(ctx context.Context) error {
 			break
 		}
 		if err == nil && len(cells) != len(w.columns) {
-			err = feed.ErrChanged
+			err = fault.ErrSourceChanged
 		}
 		if err != nil {
 			w.close()
@@ -76,7 +77,7 @@ func (w *worker) Claim(ctx context.Context) error {
 		}
 		if len(text)-len(w.text) > row.MaxSize {
 			w.close()
-			return &feed.InputError{Place: w.place(int(w.count - 1 - w.first)), Err: fmt.Errorf("the row is longer than the limit of %d MiB", row.MaxSize>>20)}
+			return &fault.InputError{Place: w.place(int(w.count - 1 - w.first)), Err: fmt.Errorf("the row is longer than the limit of %d MiB", row.MaxSize>>20)}
 		}
 		w.text, w.sizes = text, sizes
 	}
@@ -110,7 +111,7 @@ func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
 			cell := text[:sizes[i]]
 			text = text[len(cell):]
 			if !valid && !row.Valid(cell) {
-				return &feed.InputError{Place: w.place(b.Len()), Err: fmt.Errorf("column %q is not UTF-8; convert it, or cast it to a binary type, in a --query", w.columns[i].Name)}
+				return &fault.InputError{Place: w.place(b.Len()), Err: fmt.Errorf("column %q is not UTF-8; convert it, or cast it to a binary type, in a --query", w.columns[i].Name)}
 			}
 			if respell == nil {
 				data = row.Append(data, cell)

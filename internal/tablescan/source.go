@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/table"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/database"
@@ -212,4 +213,4 @@ func (r *relation) close() {
 	}
 }
 
-func (r *relation) fault(err error) error { return &feed.InputError{Place: r.name, Err: err} }
+func (r *relation) fault(err error) error { return &fault.InputError{Place: r.name, Err: err} }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/csvscan"
 	"github.com/keydiff/keydiff/ingest/internal/testing/scantest"
 	"github.com/keydiff/keydiff/ingest/internal/text"
@@ -220,7 +221,7 @@ func TestFileThatChangesIsRefused(t *testing.T) {
 	if err := errors.Join(err, os.Truncate(f.Name(), 4)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := scantest.Rows(t, src, 2); !errors.Is(err, feed.ErrChanged) {
+	if _, err := scantest.Rows(t, src, 2); !errors.Is(err, fault.ErrSourceChanged) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	_ "github.com/apache/arrow-go/v18/arrow/extensions" // so that a UUID is one, whatever else the program links
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -38,12 +39,12 @@ type batches interface {
 func Open(name string, r io.Reader) (feed.Source, error) {
 	b, err := open(r)
 	if err != nil {
-		return nil, &feed.InputError{Place: name, Err: err}
+		return nil, &fault.InputError{Place: name, Err: err}
 	}
 	return columnar.Stream(name, b.Schema(), func() (arrow.RecordBatch, error) {
 		switch batch, err := next(b); {
 		case err != nil:
-			return nil, &feed.InputError{Place: name, Err: err}
+			return nil, &fault.InputError{Place: name, Err: err}
 		case batch == nil:
 			return nil, io.EOF
 		default:

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/value"
@@ -44,7 +45,7 @@ func New(keys []string) text.Parser {
 		if c := byName[string(key)]; c != nil {
 			return c, nil
 		}
-		return nil, feed.ErrChanged
+		return nil, fault.ErrSourceChanged
 	}
 	return p
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/fault"
 )
 
 const (
@@ -30,7 +30,7 @@ func (l *loader) readAt(buf []byte, size int, at int64) ([]byte, error) {
 	buf = sized(buf, size)
 	if n, err := l.file.ReadAt(buf, at); n < size {
 		if errors.Is(err, io.EOF) {
-			err = feed.ErrChanged
+			err = fault.ErrSourceChanged
 		}
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/columnar"
 	"github.com/keydiff/keydiff/internal/feed"
@@ -88,7 +89,7 @@ func (s *source) Name() string          { return s.name }
 func (s *source) Schema() *arrow.Schema { return s.schema }
 func (s *source) Size() int64           { return s.rows }
 
-func (s *source) fault(err error) error { return &feed.InputError{Place: s.name, Err: err} }
+func (s *source) fault(err error) error { return &fault.InputError{Place: s.name, Err: err} }
 
 func (s *source) Scan(context.Context, bool) (feed.Scan, error) {
 	return &scan{source: s, left: s.pieces}, nil

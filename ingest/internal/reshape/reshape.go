@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/simd"
@@ -86,7 +87,7 @@ func (s *source) apply(dst, src *feed.Block, ends []int32) ([]int32, error) {
 				if src.Place != nil {
 					place = src.Place(i)
 				}
-				return ends, &feed.InputError{Place: place, Err: text.Nameless(c + 1)}
+				return ends, &fault.InputError{Place: place, Err: text.Nameless(c + 1)}
 			}
 		}
 		for _, r := range s.runs {

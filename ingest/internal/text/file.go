@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -49,16 +50,18 @@ func (f *file) Scan(_ context.Context, exact bool) (feed.Scan, error) {
 	return &segments{file: f, next: f.start}, nil
 }
 
-// Unchanged returns feed.ErrChanged if f is no longer as it was before.
+// Unchanged returns fault.ErrSourceChanged if f is no longer as it was before.
 func Unchanged(f *os.File, before os.FileInfo) error {
 	now, err := f.Stat()
 	if err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
-		return feed.ErrChanged
+		return fault.ErrSourceChanged
 	}
 	return err
 }
 
-func (f *file) changed() error { return &feed.InputError{Place: f.in.Name, Err: feed.ErrChanged} }
+func (f *file) changed() error {
+	return &fault.InputError{Place: f.in.Name, Err: fault.ErrSourceChanged}
+}
 
 // appendAt appends n bytes from offset at to buf.
 func (f *file) appendAt(buf []byte, at int64, n int) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
@@ -33,7 +34,7 @@ type segments struct {
 func (s *segments) Worker() feed.Worker { return &segmentWorker{segments: s} }
 
 func (s *segments) Finish(err error) error {
-	if _, input := errors.AsType[*feed.InputError](err); input {
+	if _, input := errors.AsType[*fault.InputError](err); input {
 		err = feed.ErrRescan
 	}
 	return s.in.verdict(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/row"
 )
@@ -42,7 +43,7 @@ func (s *stream) Schema() *arrow.Schema { return s.in.Schema }
 
 func (s *stream) Scan(context.Context, bool) (feed.Scan, error) {
 	if s.ended {
-		return nil, &feed.InputError{Place: s.in.Name, Err: errors.New("it has been read already, and can be read only once")}
+		return nil, &fault.InputError{Place: s.in.Name, Err: errors.New("it has been read already, and can be read only once")}
 	}
 	return s, nil
 }
@@ -106,9 +107,9 @@ func (w *streamWorker) fill(size int) error {
 		case err == io.EOF:
 			w.ended = true
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return &feed.InputError{Place: w.in.place(w.before.after(w.text)), Err: ErrCutOff}
+			return &fault.InputError{Place: w.in.place(w.before.after(w.text)), Err: ErrCutOff}
 		case err != nil:
-			return &feed.InputError{Place: w.in.Name, Err: err}
+			return &fault.InputError{Place: w.in.Name, Err: err}
 		}
 	}
 	return nil
@@ -127,7 +128,7 @@ func (w *streamWorker) cut() (int, error) {
 func (w *streamWorker) parse(last bool) (int, error) {
 	n, err := parse(w.parser, &w.block, w.text, last)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
-		err = &feed.InputError{Place: w.in.place(w.before.after(w.text[:syntax.Offset])), Err: syntax.Err}
+		err = &fault.InputError{Place: w.in.place(w.before.after(w.text[:syntax.Offset])), Err: syntax.Err}
 	}
 	return n, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/row"
 )
@@ -100,7 +101,7 @@ func (in *Input) blockSize() int {
 func (in *Input) verdict(err error) error {
 	if in.Unchanged != nil {
 		if changed := in.Unchanged(); changed != nil {
-			return &feed.InputError{Place: in.Name, Err: changed}
+			return &fault.InputError{Place: in.Name, Err: changed}
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/row"
@@ -83,7 +84,7 @@ func (w *worker) Claim(context.Context) error {
 			err = errXML
 		}
 		if w.ended && err != io.EOF { //nolint:errorlint // a wrapped EOF is a fault
-			return &feed.InputError{Place: w.place(w.rows.Number), Err: err}
+			return &fault.InputError{Place: w.place(w.rows.Number), Err: err}
 		}
 	}
 	return nil

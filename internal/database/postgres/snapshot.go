@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/database"
-	"github.com/keydiff/keydiff/internal/feed"
 )
 
 // inUse are the relations that the transaction has locked, other than the catalog's.
@@ -40,7 +40,7 @@ func (c *conn) Pin(ctx context.Context, query string) (hidden bool, err error) {
 			return false, err
 		}
 	}
-	return false, feed.ErrChanged
+	return false, fault.ErrSourceChanged
 }
 
 // hidesRows plans a query, which locks its tables, and reports whether a policy

@@ -49,7 +49,8 @@ func New(w io.Writer) *Screen {
 		return s
 	}
 	s.Colour = os.Getenv("NO_COLOR") == ""
-	if s.Columns, _, _ = term.GetSize(int(f.Fd())); s.Columns <= 0 {
+	s.Columns, _, _ = term.GetSize(int(f.Fd()))
+	if s.Columns <= 0 {
 		s.Columns = 80
 	}
 	return s

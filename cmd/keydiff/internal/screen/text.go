@@ -50,7 +50,8 @@ func Clip(text string, width int) string {
 	for rest, state := text, -1; rest != ""; {
 		var w int
 		_, rest, w, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if used += w; used > width {
+		used += w
+		if used > width {
 			if width <= 0 {
 				return ""
 			}
