@@ -9,8 +9,8 @@ import (
 	"github.com/keydiff/keydiff/internal/testing/dbtest"
 )
 
-func (b *bench) mariadb() {
-	b.sql("CREATE TABLE items (" + strings.Replace(columns, "timestamp", "datetime", 1) + ", PRIMARY KEY (id))")
+func (b *bench) mysql() {
+	b.sql("SET GLOBAL local_infile = 1", "CREATE TABLE items ("+strings.Replace(columns, "timestamp", "datetime", 1)+", PRIMARY KEY (id))")
 	var cells, set []string
 	for _, name := range columnNames() {
 		switch name {
@@ -22,16 +22,15 @@ func (b *bench) mariadb() {
 			cells = append(cells, name)
 		}
 	}
-	// Without these checks InnoDB sorts the rows of an empty table and loads them in bulk.
-	reload := b.client("mariadb", "--no-defaults", "--local-infile", "-h127.0.0.1", fmt.Sprint("-P", b.db.Port), "-ukeydiff", "-p"+dbtest.Password, b.db.Name, "-e",
+	// Without these checks MariaDB sorts the rows of an empty table and loads them in bulk.
+	reload := b.client(strings.ToLower(string(b.db.Product)), "--no-defaults", "--local-infile", "-h127.0.0.1", fmt.Sprint("-P", b.db.Port), "-ukeydiff", "-p"+dbtest.Password, b.db.Name, "-e",
 		fmt.Sprintf("SET unique_checks = 0, foreign_key_checks = 0; LOAD DATA LOCAL INFILE '%s' INTO TABLE items FIELDS TERMINATED BY ',' IGNORE 1 LINES (%s) SET %s",
 			b.old, strings.Join(cells, ", "), strings.Join(set, ", ")))
-	b.sync(b.old, workload.Counts{Rows: b.oldRows(), Unchanged: b.oldRows()})
-	m := b.sync(b.new, b.want)
-	b.verify()
-	b.report(m, results.Case{
-		Name: "MariaDB: sync, 2% of keys differ", Faster: 5, Against: map[string]float64{"reload with LOAD DATA, checks off": reload},
-		Note: "MariaDB " + strings.Split(b.ask("SELECT version()"), "-")[0] + ", synced commits, a 4 GB buffer pool, typed columns and a primary key",
+	b.sync(b.old, workload.Counts{Rows: b.oldRows, Unchanged: b.oldKeys()})
+	product := string(b.db.Product)
+	b.report(b.nightly(), results.Case{
+		Name: product + ": sync, 2% of keys differ", Runs: nights, Faster: 10, Against: map[string]float64{"reload with LOAD DATA, checks off": reload},
+		Note: product + " " + strings.Split(b.ask("SELECT version()"), "-")[0] + ", synced commits, no binary log, a 4 GB buffer pool, typed columns and a primary key",
 	})
 }
 
@@ -41,11 +40,9 @@ func (b *bench) sqlite() {
 	reload := b.client("sqlite3", "-bail", strings.TrimPrefix(b.db.Database("reloaded").URL, "sqlite:"),
 		"PRAGMA journal_mode = off; PRAGMA cache_size = -1000000", table, `.import --csv --skip 1 "`+b.new+`" items`, index)
 	b.sql(table, index)
-	b.sync(b.old, workload.Counts{Rows: b.oldRows(), Added: b.oldRows()})
-	m := b.sync(b.new, b.want)
-	b.verify()
-	b.report(m, results.Case{
-		Name: "SQLite: sync, 2% of keys differ", Faster: 5, Against: map[string]float64{"reload with .import, no journal": reload},
+	b.load()
+	b.report(b.nightly(), results.Case{
+		Name: "SQLite: sync, 2% of keys differ", Runs: nights, Faster: 5, Against: map[string]float64{"reload with .import, no journal": reload},
 		Note: "a rollback journal and synced commits, typed columns and a unique index",
 	})
 }

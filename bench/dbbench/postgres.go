@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/bench/results"
+	"github.com/keydiff/keydiff/internal/bench/timing"
 	"github.com/keydiff/keydiff/internal/bench/workload"
 )
 
@@ -22,23 +23,36 @@ func (b *bench) psql(commands ...string) float64 {
 	return b.client("psql", arguments...)
 }
 
-func (b *bench) postgres() {
-	note := "PostgreSQL " + strings.Fields(b.ask("SHOW server_version") + " ?")[0] + ", fsync on, 2 GB of buffers, typed columns and a primary key"
-	b.sql("CREATE TABLE items (" + columns + ", PRIMARY KEY (id)) WITH (autovacuum_enabled = off)")
-
-	reload := b.psql("TRUNCATE items", `\copy items FROM '`+b.new+`' CSV HEADER`)
+// postgresTable creates the table, and times its reload.
+func (b *bench) postgresTable(key, index string) (reload float64, note string) {
+	b.sql("CREATE TABLE items ("+columns+key+") WITH (autovacuum_enabled = off)", index)
+	reload = b.psql("TRUNCATE items", `\copy items FROM '`+b.new+`' CSV HEADER`)
 	b.sql("TRUNCATE items", "CHECKPOINT")
-	m := b.sync(b.old, workload.Counts{Rows: b.oldRows(), Added: b.oldRows()})
-	b.report(m, results.Case{Name: "PostgreSQL: first load", Against: map[string]float64{`psql \copy`: reload}, Within: 1.3, Note: note})
+	return reload, "PostgreSQL " + strings.Fields(b.ask("SHOW server_version") + " ?")[0] + ", fsync on, 2 GB of buffers, typed columns and "
+}
 
-	b.sql("VACUUM ANALYZE items", "CHECKPOINT")
-	m = b.sync(b.new, b.want)
-	b.verify()
+func (b *bench) postgresFanout() {
+	reload, note := b.postgresTable("", "CREATE INDEX ON items (id)")
+	b.load()
+	b.sql("VACUUM ANALYZE items")
+	b.report(b.nightly("CHECKPOINT"), results.Case{
+		Name: "PostgreSQL: sync of fanout, 2% of keys differ", Runs: nights, Faster: 10, Note: note + "an index on the key",
+		Against: map[string]float64{"reload with COPY": reload},
+	})
+}
+
+func (b *bench) postgres() {
+	reload, note := b.postgresTable(", PRIMARY KEY (id)", "SELECT")
+	note += "a primary key"
+	b.report(b.load(), results.Case{Name: "PostgreSQL: first load", Against: map[string]float64{`psql \copy`: reload}, Within: 1.3, Note: note})
+
+	b.sql("VACUUM ANALYZE items")
+	m := b.nightly("CHECKPOINT")
 	// Going back to the old dump is as much work as coming from it.
 	merge := b.psql("CREATE TEMPORARY TABLE stage (LIKE items)", `\copy stage FROM '`+b.old+`' CSV HEADER`, "ANALYZE stage",
 		"DELETE FROM items t WHERE NOT EXISTS (SELECT FROM stage s WHERE s.id = t.id)", mergeStatement())
 	b.report(m, results.Case{
-		Name: "PostgreSQL: sync, 2% of keys differ", Faster: 10, Note: note,
+		Name: "PostgreSQL: sync, 2% of keys differ", Runs: nights, Faster: 10, Note: note,
 		Against: map[string]float64{"reload with COPY": reload, "staging and MERGE": merge},
 	})
 
@@ -46,18 +60,18 @@ func (b *bench) postgres() {
 	read := b.psql(`\copy items TO '` + os.DevNull + `'`)
 	b.state += "-read"
 	m, got := b.keydiff("snapshot", b.table(), "--state", b.state, "--since-column", "updated_at")
-	b.check("snapshot", got, workload.Counts{Rows: b.oldRows(), Added: b.oldRows()})
+	b.check("snapshot", got, workload.Counts{Rows: b.oldRows, Added: b.oldRows})
 	b.report(m, results.Case{Name: "PostgreSQL: read a table into a list", Against: map[string]float64{`psql \copy to nothing`: read}, Within: 1.2, Note: note})
 
 	incremental, full := b.follow("incremental", "never"), b.follow("full", "0")
 	b.report(incremental, results.Case{
 		Name: "PostgreSQL: --since-column, 0.1% of keys touched", Faster: 20, Note: note + "; the column is indexed",
-		Against: map[string]float64{"keydiff reading the whole table": full.seconds},
+		Against: map[string]float64{"keydiff reading the whole table": full.Seconds},
 	})
 }
 
 // follow touches one key in a thousand, and delivers them to a file.
-func (b *bench) follow(name, fullEvery string) measured {
+func (b *bench) follow(name, fullEvery string) timing.Usage {
 	const touched = " WHERE id % 1000 = 1"
 	b.sql("UPDATE items SET quantity = quantity + 1, updated_at = now() AT TIME ZONE 'UTC'" + touched)
 	want := b.ask("SELECT count(*) FROM items" + touched)
