@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/keydiff/keydiff/internal/database"
 )
@@ -14,6 +16,8 @@ type refusal struct {
 	// blocked is set if another key may be the cause, and unsure if another writer
 	// may be. Either is worth another try.
 	blocked, unsure bool
+	// shared is set if a key that was tried beside it may be the cause.
+	shared bool
 }
 
 // blame is the failure of a try whose culprits are known, by their positions in the
@@ -21,6 +25,11 @@ type refusal struct {
 type blame map[int]refusal
 
 func (b blame) Error() string { return fmt.Sprint(len(b), " keys were refused") }
+
+// doubtful reports whether any of the keys might be taken in other company.
+func (b blame) doubtful() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(b)), func(r refusal) bool { return r.shared })
+}
 
 func (b blame) orNil() error {
 	if len(b) == 0 {
@@ -32,7 +41,10 @@ func (b blame) orNil() error {
 // errRestart asks for a batch to be written again from the start.
 var errRestart = errors.New("the batch was rolled back")
 
-func (w *writer) begin(ctx context.Context) error { return w.session.Begin(ctx, &w.Plan) }
+func (w *writer) begin(ctx context.Context) error {
+	w.saved = ""
+	return w.session.Begin(ctx, &w.Plan)
+}
 
 // isRefusal reports whether the rows are to blame for an error.
 func (w *writer) isRefusal(err error) bool {
@@ -46,18 +58,22 @@ func (w *writer) isRefusal(err error) bool {
 // within runs step under a savepoint, and undoes it if the rows are to blame for
 // its failure.
 func (w *writer) within(ctx context.Context, savepoint string, step func() error) (refused, err error) {
-	if err := w.session.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
-		return nil, err
-	}
-	if refused = step(); refused != nil {
-		if !w.isRefusal(refused) {
-			return nil, refused
-		}
-		if err := w.session.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint); err != nil {
-			return refused, err
+	if w.saved != savepoint {
+		if err := w.session.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
+			return nil, err
 		}
 	}
-	return refused, w.session.Exec(ctx, "RELEASE SAVEPOINT "+savepoint)
+	w.saved = ""
+	refused = step()
+	w.saved = ""
+	switch {
+	case refused == nil:
+		return nil, w.session.Exec(ctx, "RELEASE SAVEPOINT "+savepoint)
+	case !w.isRefusal(refused):
+		return nil, refused
+	}
+	w.saved = savepoint // it outlasts a rollback to it
+	return refused, w.session.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
 }
 
 // attempt is within, for a step that must not cost the earlier ones anything. Once

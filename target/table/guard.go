@@ -13,6 +13,8 @@ import (
 // guard keeps a foreign key's action from firing on a delete, or on an update.
 type guard struct {
 	onDelete bool
+	// link is set if the rows that it reaches are the table's own.
+	link bool
 	// columns are those whose update fires it.
 	columns []int
 	// fires is the condition that row t has rows for the action to reach. It is
@@ -46,7 +48,7 @@ func (b *binding) bindGuard(s database.Session, r database.Reference) {
 		}
 		mayCascade := slices.Contains(b.layout.Allow, engine.GuardCascade)
 		returns := b.returns(r, onDelete, map[*database.Reference]uint8{})
-		g := guard{onDelete: onDelete, columns: columns, allowed: mayCascade && !returns}
+		g := guard{onDelete: onDelete, link: b.isLink(r), columns: columns, allowed: mayCascade && !returns}
 		harm := fmt.Sprintf("%s its row would %s rows of %s that refer to it by %s", event, effect, r.Child, strings.Join(r.From, ", "))
 		if visible {
 			g.fires = b.fires(s, r, mayCascade)
@@ -154,7 +156,7 @@ func (w *writer) guard(ctx context.Context, edits []edit) error {
 		}
 		s.Lock, s.Also = false, g.fires
 		err := w.query(ctx, s, func(i int, _ [][]byte) {
-			blamed[watched[i].item.index] = refusal{cause: g.cause, blocked: true}
+			blamed[watched[i].item.index] = refusal{cause: g.cause, blocked: true, shared: g.link}
 		})
 		if err != nil {
 			return err

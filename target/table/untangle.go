@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -90,8 +92,16 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 		return t.edits[i].old.cells
 	}
 	broken, unlinked := map[int]bool{}, map[int]bool{}
+	anchors := map[int]row.Row{}
 	for _, k := range t.inCycle(t.gives, released, cycle) {
-		if r := w.unlink(current(k.edit), w.links[k.constraint], how); r != nil {
+		l := w.links[k.constraint]
+		if _, known := anchors[k.constraint]; !known && how == parkLow {
+			var err error
+			if anchors[k.constraint], err = w.anchor(ctx, t, k.constraint); err != nil {
+				return nil, err
+			}
+		}
+		if r := w.unlink(current(k.edit), l, anchors[k.constraint], how); r != nil {
 			parked[k.edit], broken[cycle[k.edit]], unlinked[k.edit] = r, true, true
 		}
 	}
@@ -138,10 +148,38 @@ func (w *writer) parkable(e edit, u unique) int {
 	return best
 }
 
-// unlink returns a row that refers to nothing, or else to itself. It returns nil if
-// the row does so already, or cannot.
-func (w *writer) unlink(r row.Row, l link, how tactic) row.Row {
+// anchor returns a row of the table that stays one to refer to by a link, or nil.
+// Only the link's cells are set. MySQL deletes no row that refers to itself.
+func (w *writer) anchor(ctx context.Context, t *ties, constraint int) (row.Row, error) {
+	to := w.links[constraint].to
+	found, err := database.All(ctx, w.session, fmt.Sprintf("SELECT %s FROM %s t%s LIMIT %d", w.Names(w.session, to), w.Table, w.where(w.session), len(t.edits)+1))
+	leaving := map[int]bool{}
+	for _, k := range t.needs {
+		leaving[k.fact] = true
+	}
+	for _, values := range found {
+		cells := make([][]byte, len(w.slots))
+		for i, at := range to {
+			cells[at] = []byte(values[i])
+		}
+		r := w.encode(&w.try, cells)
+		hash, _ := w.fact(released, constraint, r, to)
+		fact, tied := t.facts[hash]
+		if (!tied || !leaving[fact]) && !slices.Contains(values, "") {
+			return r, nil
+		}
+	}
+	return nil, err
+}
+
+// unlink returns a row that refers to nothing, or else to the anchor if there is
+// one, or else to itself. It returns nil if the row does so already, or cannot.
+func (w *writer) unlink(r row.Row, l link, anchor row.Row, how tactic) row.Row {
 	cells := r.Cells(nil)
+	parent := cells
+	if anchor != nil {
+		parent = anchor.Cells(nil)
+	}
 	nullable := slices.DeleteFunc(slices.Clone(l.from), func(at int) bool { return w.Columns[at].NotNull || w.isKey(at) })
 	if len(nullable) > 0 && how != parkHigh {
 		for _, at := range nullable {
@@ -150,7 +188,7 @@ func (w *writer) unlink(r row.Row, l link, how tactic) row.Row {
 	} else {
 		for i, at := range l.from {
 			if !w.isKey(at) {
-				cells[at] = cells[l.to[i]]
+				cells[at] = parent[l.to[i]]
 			}
 		}
 	}
@@ -165,7 +203,7 @@ func (w *writer) unlink(r row.Row, l link, how tactic) row.Row {
 func (w *writer) withoutReferences(t *ties, cycle []int, how tactic) []edit {
 	edits, changed := slices.Clone(t.edits), false
 	for _, k := range t.inCycle(t.needs, present, cycle) {
-		if r := w.unlink(edits[k.edit].next, w.links[k.constraint], how); r != nil {
+		if r := w.unlink(edits[k.edit].next, w.links[k.constraint], nil, how); r != nil {
 			edits[k.edit].next, changed = r, true
 		}
 	}

@@ -22,6 +22,8 @@ type writer struct {
 	// fresh is set if every row in scope was written by this run, and fragile once
 	// a refusal has cost the whole transaction.
 	fresh, fragile bool
+	// saved names the savepoint after which nothing has been written, if any.
+	saved string
 	// refusals are by position in the batch.
 	refusals map[int]refusal
 	keys     []row.Row
@@ -149,28 +151,63 @@ func (w *writer) round(ctx context.Context, items []*item) error {
 	for i := range units {
 		units[i] = w.unrefused(units[i])
 	}
-	return w.isolate(ctx, slices.DeleteFunc(units, func(unit []*item) bool { return len(unit) == 0 }))
+	return w.isolate(ctx, slices.DeleteFunc(units, func(unit []*item) bool { return len(unit) == 0 }), true)
 }
 
-// isolate writes units in runs, and refuses the keys that fail alone.
-func (w *writer) isolate(ctx context.Context, units [][]*item) error {
+// isolate writes units in runs, and refuses the keys that fail alone. With search,
+// it looks for a part that can be written in each unit that cannot.
+func (w *writer) isolate(ctx context.Context, units [][]*item, search bool) error {
 	return halve(len(units), func(from, to int) (refused, err error) {
 		for {
-			refused, err = w.tryAll(ctx, w.unrefused(slices.Concat(units[from:to]...)))
+			items := w.unrefused(slices.Concat(units[from:to]...))
+			refused, err = w.tryAll(ctx, items)
 			culprits, known := errors.AsType[blame](refused)
-			if !known {
+			if !known || len(items) > 1 && culprits.doubtful() {
 				return refused, err
 			}
 			maps.Copy(w.refusals, culprits)
 		}
 	}, func(i int, refused error) error {
 		unit := w.unrefused(units[i])
-		if len(unit) > 1 { // their ties may be looser than they look, and each has its own cause
-			return w.isolate(ctx, slices.Collect(slices.Chunk(unit, 1)))
+		if len(unit) == 1 {
+			w.refusals[unit[0].index] = refusal{cause: refused, blocked: w.session.Classify(refused) == database.Conflict}
+			return nil
 		}
-		w.refusals[unit[0].index] = refusal{cause: refused, blocked: w.session.Classify(refused) == database.Conflict}
-		return nil
+		// Their ties may be looser than they look, and each has a cause of its own.
+		if err := w.isolate(ctx, slices.Collect(slices.Chunk(unit, 1)), false); err != nil || !search {
+			return err
+		}
+		return w.leaveOneOut(ctx, unit)
 	})
+}
+
+// leaveOneOut tries the keys of a small unit, all refused, without each in turn,
+// until some are taken.
+func (w *writer) leaveOneOut(ctx context.Context, unit []*item) error {
+	const most = 16
+	causes := blame{}
+	for _, it := range unit {
+		if r := w.refusals[it.index]; r.blocked {
+			causes[it.index] = r
+		}
+	}
+	if len(unit) < 3 || len(unit) > most || len(causes) < len(unit) {
+		return nil // another round follows, if it can help
+	}
+	for i := range unit {
+		rest := slices.Delete(slices.Clone(unit), i, i+1)
+		for _, it := range rest {
+			delete(w.refusals, it.index)
+		}
+		if err := w.isolate(ctx, w.tie(w.pair(rest), false).units(rest), false); err != nil {
+			return err
+		}
+		if len(w.unrefused(rest)) > 0 {
+			return nil
+		}
+		maps.Copy(w.refusals, causes)
+	}
+	return nil
 }
 
 // tryAll writes all the items or none, by each tactic in turn if their edits wait

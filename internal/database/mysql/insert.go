@@ -13,15 +13,15 @@ import (
 // warnings.
 const statementSize = 512 << 10
 
-// insert adds a statement's rows to a table. Unless first is negative, each is
-// followed by a number, counted from that.
+// insert adds a statement's rows with SQL that starts with into. Unless first is
+// negative, each is followed by a number, counted from that.
 func (c *conn) insert(ctx context.Context, into string, given database.Statement, first int) error {
 	rows, kinds := given.Rows, make([]value.Kind, len(given.Columns))
 	for i, at := range given.Columns {
 		kinds[i] = c.plan.Columns[at].Kind()
 	}
 	for n := 0; n < len(rows); {
-		s := append(c.statement[:0], "INSERT INTO "+into+" VALUES "...)
+		s := append(c.statement[:0], into+" VALUES "...)
 		for start := n; n < len(rows) && (n == start || len(s)+2*len(rows[n]) < statementSize); n++ {
 			s = append(s, '(')
 			r := rows[n]

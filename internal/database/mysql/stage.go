@@ -27,8 +27,9 @@ type staged struct {
 
 func (*conn) Given(at int) string { return fmt.Sprint("keydiff_", at) }
 
-// stage puts a statement's rows in the stage for its columns.
-func (c *conn) stage(ctx context.Context, s database.Statement) (staged, error) {
+// stage puts a statement's rows in the stage for its columns, with INSERT or
+// INSERT IGNORE.
+func (c *conn) stage(ctx context.Context, insert string, s database.Statement) (staged, error) {
 	index := ""
 	if !s.Seeks && len(s.Match) > 0 { // so that one pass over the table is enough
 		index = ", INDEX (" + database.List(s.Match, func(at int) string {
@@ -51,7 +52,7 @@ func (c *conn) stage(ctx context.Context, s database.Statement) (staged, error) 
 	}
 	first := to.used
 	to.used += len(s.Rows)
-	return staged{to.name + " s", fmt.Sprint("keydiff_n >= ", first), first}, c.insert(ctx, to.name+" ("+names+", keydiff_n)", s, first)
+	return staged{to.name + " s", fmt.Sprint("keydiff_n >= ", first), first}, c.insert(ctx, insert+" INTO "+to.name+" ("+names+", keydiff_n)", s, first)
 }
 
 // join pairs staged rows with the table, starting from the side that has no index.

@@ -41,7 +41,7 @@ func (*conn) Check(context.Context) error { return nil }
 func (c *conn) Commit(ctx context.Context) error { return c.Exec(ctx, "COMMIT") }
 
 func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
-	rows, err := c.stage(ctx, s)
+	rows, err := c.stage(ctx, "INSERT", s)
 	if err != nil {
 		return err
 	}
@@ -56,8 +56,12 @@ func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, 
 	return c.each(ctx, query, rows.first, each)
 }
 
-func (c *conn) Cast(ctx context.Context, at int, given []row.Row, _ bool, each func(int, [][]byte)) error {
-	rows, err := c.stage(ctx, database.Statement{Columns: []int{at}, Rows: given})
+func (c *conn) Cast(ctx context.Context, at int, given []row.Row, limits bool, each func(int, [][]byte)) error {
+	insert := "INSERT"
+	if limits { // so that one statement shows all that would not fit
+		insert += " IGNORE"
+	}
+	rows, err := c.stage(ctx, insert, database.Statement{Columns: []int{at}, Rows: given})
 	if err != nil {
 		return err
 	}
@@ -73,7 +77,7 @@ func (c *conn) each(ctx context.Context, query string, first int, each func(int,
 }
 
 func (c *conn) Insert(ctx context.Context, s database.Statement) error {
-	return c.insert(ctx, c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, -1)
+	return c.insert(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, -1)
 }
 
 func (c *conn) Update(ctx context.Context, s database.Statement) error {
@@ -82,7 +86,7 @@ func (c *conn) Update(ctx context.Context, s database.Statement) error {
 			return "UPDATE " + c.plan.Table + " SET " + c.plan.Assignments(c, s, given)
 		})
 	}
-	rows, err := c.stage(ctx, s)
+	rows, err := c.stage(ctx, "INSERT", s)
 	if err != nil {
 		return err
 	}
@@ -93,7 +97,7 @@ func (c *conn) Delete(ctx context.Context, s database.Statement) error {
 	if s.One {
 		return c.singly(ctx, s, func(func(int) string) string { return "DELETE FROM " + c.plan.Table })
 	}
-	rows, err := c.stage(ctx, s)
+	rows, err := c.stage(ctx, "INSERT", s)
 	if err != nil {
 		return err
 	}

@@ -170,10 +170,17 @@ func (r *rows) Close() error {
 }
 
 func (c *conn) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	if c.pg.TxStatus() != 'I' && !c.pg.IsBusy() {
 		_ = c.Exec(ctx, "ROLLBACK") // so that its locks are gone by now, and a pooler keeps the connection
 	}
-	return c.pg.Close(ctx)
+	err := c.pg.Close(ctx)
+	// After a cancellation the driver is asking the server to stop. Leaving before
+	// that is through would let the server wait on, and can crash PgBouncer 1.18.
+	select {
+	case <-c.pg.CleanupDone():
+	case <-ctx.Done():
+	}
+	return err
 }

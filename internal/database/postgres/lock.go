@@ -54,12 +54,5 @@ func (c *conn) Waiting(ctx context.Context, side func() database.Conn) (bool, st
 	return true, holders[0][0]
 }
 
-// Abandon waits for the driver, which asks the server to cancel as it cleans up.
-func (c *conn) Abandon(ctx context.Context, _ func() database.Conn) {
-	if c.pg.IsClosed() {
-		select {
-		case <-c.pg.CleanupDone():
-		case <-ctx.Done():
-		}
-	}
-}
+// Abandon has nothing to do, as the driver cancels and Close waits for that.
+func (*conn) Abandon(context.Context, func() database.Conn) {}

@@ -70,6 +70,13 @@ func referenceCycles(j *job) {
 	}
 }
 
+func deletesOwnParent(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, boss integer NOT NULL, FOREIGN KEY (boss) REFERENCES t (id))")
+	j.sync(0, "id,boss\n3,3\n5,5\n", "-k", "id")
+	j.sync(0, "id,boss\n5,5\n")
+	j.expect("SELECT * FROM t", "5,5")
+}
+
 func swaps(j *job) {
 	j.sql("CREATE TABLE desk (id integer PRIMARY KEY)", "INSERT INTO desk VALUES (10), (20), (30), (40)")
 	for i, c := range []struct {
