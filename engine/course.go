@@ -156,14 +156,14 @@ func checkTarget(c course, o Options) error {
 	case (o.Rebuild || c.info.Digests) && !readable:
 		return fmt.Errorf("a list cannot be built from %s, which cannot be read", c.info.ID)
 	case o.HashColumn != "" && !c.info.Digests:
-		return fmt.Errorf("Options.HashColumn has no effect, since %s keeps no digests", c.info.ID)
+		return fmt.Errorf("engine.Options.HashColumn has no effect, since %s keeps no digests", c.info.ID)
 	}
 	return checkRename(o, c.info)
 }
 
 func checkRename(o Options, info TargetInfo) error {
 	if len(o.Rename) > 0 && !maps.Equal(o.Rename, info.Rename) {
-		return fmt.Errorf("Options.Rename has no effect, since %s does not take those names", info.ID)
+		return fmt.Errorf("engine.Options.Rename has no effect, since %s does not take those names", info.ID)
 	}
 	return nil
 }

@@ -166,7 +166,7 @@ func (o Options) check(operations ...string) error {
 		users, limited := field.Tag.Lookup("for")
 		given := !v.IsZero() && (v.Kind() != reflect.Slice || v.Len() > 0)
 		if limited && given && !slices.ContainsFunc(strings.Fields(users), func(user string) bool { return slices.Contains(operations, user) }) {
-			return fmt.Errorf("Options.%s has no effect on %s", field.Name, strings.Join(operations, ", "))
+			return fmt.Errorf("engine.Options.%s has no effect on %s", field.Name, strings.Join(operations, ", "))
 		}
 	}
 	if o.BatchSize < 0 || o.MaxBatches < 0 {

@@ -141,7 +141,7 @@ func (c course) find(ctx context.Context, run *compare.Run, list *state.List, sr
 func (c course) narrow(ctx context.Context, src Source, rows *digest.Binding, o Options, now time.Time) (cutoff.Plan, error) {
 	at, err := cutoffOf(ctx, src)
 	if err == nil && at == nil && o.FullEvery != 0 {
-		err = errors.New("Options.FullEvery has no effect unless the source is read incrementally")
+		err = errors.New("engine.Options.FullEvery has no effect unless the source is read incrementally")
 	}
 	if err != nil || at == nil {
 		return cutoff.Plan{}, err

@@ -31,10 +31,14 @@ const (
 	sqliteScheme = "sqlite"
 )
 
-var urlScheme = regexp.MustCompile(`^([\w+.:-]+)://`)
+var (
+	urlScheme = regexp.MustCompile(`^([\w+.:-]+)://`)
+	// cleanedURL is one that has lost a slash to code that took it for a path.
+	cleanedURL = regexp.MustCompile(`^\w\w+:/`)
+)
 
-// Parse takes an address apart. A driver's connection string is an error, and
-// never a file's name, unless there is such a file.
+// Parse takes an address apart. A driver's connection string or a malformed URL is
+// an error, and never a file's name, unless there is such a file.
 func Parse(text string) (Address, error) {
 	a := Address{Text: text}
 	scheme, rest, hasColon := strings.Cut(text, ":")
@@ -52,7 +56,7 @@ func Parse(text string) (Address, error) {
 		_, a.Table, _ = strings.Cut(text, "#")
 	default:
 		a.Path = text
-		if _, err := os.Stat(text); err != nil && len(secretsIn(text)) > 0 {
+		if _, err := os.Stat(text); err != nil && (len(secretsIn(text)) > 0 || cleanedURL.MatchString(text)) {
 			return Address{}, fmt.Errorf("%s is neither a file nor a URL; write a database as SCHEME://user@host/database#table", a)
 		}
 	}

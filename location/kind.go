@@ -86,7 +86,10 @@ type place struct {
 func (k Kinds) find(r role, text string, o Options) (place, error) {
 	a, err := Parse(text)
 	if err != nil {
-		return place{}, fmt.Errorf("%s: %w", r, err)
+		if r != asSource {
+			err = fmt.Errorf("%s: %w", r, err)
+		}
+		return place{}, err
 	}
 	if a.Text == Stream && r == asTarget {
 		return place{}, &engine.GuardError{

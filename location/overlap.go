@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/state"
+	"github.com/keydiff/keydiff/target/file"
 )
 
 // output is a file or folder that a run writes.
@@ -35,12 +36,19 @@ func checkOverlap(places []place, o Options) error {
 			}
 		}
 		for _, other := range outputs[:i] {
-			if samePath(out.path, other.path) {
+			if other.flag != string(asList) && samePath(out.path, other.path) {
 				return fmt.Errorf("%s needs a file of its own, and %s names %s too", out.flag, other.flag, out.path)
 			}
 		}
 	}
 	return nil
+}
+
+// CheckOutputs refuses any of Outputs and Rejects that is no path. A job does that
+// too, so this is for a caller that prepares its files first.
+func (o Options) CheckOutputs() error {
+	_, err := outputsOf(nil, o)
+	return err
 }
 
 func outputsOf(places []place, o Options) (outputs []output, err error) {
@@ -80,7 +88,7 @@ func (p place) touches(path string, o Options) bool {
 	case p.Path == "":
 		return false
 	case p.role == asList || p.IsHashList():
-		return samePath(p.Path, path) || state.Owns(filepath.Base(path)) && samePath(p.Path, filepath.Dir(path)) || hasFile(p.Path, path)
+		return !file.IsFolder(path) && samePath(p.Path, path) || state.Owns(filepath.Base(path)) && samePath(p.Path, filepath.Dir(path)) || hasFile(p.Path, path)
 	case p.role == asTarget || p.Scheme != "":
 		return samePath(p.Path, path)
 	}

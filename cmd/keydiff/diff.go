@@ -88,6 +88,9 @@ func (j *diffJob) run() error {
 	if j.out != location.Stream {
 		j.options.Outputs["out"] = j.out
 	}
+	if err := j.options.CheckOutputs(); err != nil {
+		return err
+	}
 	if err := j.explain.open(); err != nil {
 		return err
 	}

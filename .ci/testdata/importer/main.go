@@ -9,6 +9,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest"
+	"github.com/keydiff/keydiff/location"
 	"github.com/keydiff/keydiff/target/file"
 )
 
@@ -18,6 +19,11 @@ func main() {
 			log.Fatal(err)
 		}
 	}
+	status, err := location.Builtin().Status(context.Background(), "state")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(status.Keys, "keys")
 }
 
 func deliver(ctx context.Context, dump string) error {
