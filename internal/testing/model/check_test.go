@@ -215,6 +215,8 @@ func (c *check) othersAreUntouched() error {
 	return nil
 }
 
+// childrenSurvive lets a value change hands under a foreign key that has no action:
+// the child is not written, and still refers to the value.
 func (c *check) childrenSurvive() error {
 	if c.table == nil {
 		return nil
@@ -233,7 +235,7 @@ func (c *check) childrenSurvive() error {
 				successor = after[n]
 			}
 			switch a, fires := c.fired(k, parents[0], successor); {
-			case !fires:
+			case !fires, !a.acts() && slices.ContainsFunc(after, func(r record) bool { return c.refers(k, child, r) }):
 				want = append(want, child)
 			case !c.allows(a):
 				return fmt.Errorf("row %s was deleted or lost its value, though %s refers to it with %s", parents[0].spell(k.to), k.table, a)

@@ -83,7 +83,7 @@ func (c *check) fired(k *foreignKey, old, now record) (action, bool) {
 	return k.onUpdate, k.to[0] != c.table.own && old.spell(k.to) != now.spell(k.to)
 }
 
-func (c *check) allows(a action) bool { return c.run.cascades && (a == cascade || a.setsNull()) }
+func (c *check) allows(a action) bool { return c.run.cascades && a.acts() }
 
 // strands reports whether a row's change would leave a referring row behind, or do
 // to it what is not allowed. future is the table's rows by key, after the change.

@@ -53,6 +53,7 @@ const (
 )
 
 func (a action) setsNull() bool { return a == setNull || a == setDefault }
+func (a action) acts() bool     { return a == cascade || a.setsNull() }
 
 // nightColumn says in a child table when a row was added.
 var nightColumn = &column{name: "night", sqlName: "night", kind: textKind}
