@@ -43,6 +43,8 @@ type Column struct {
 	Variants func(form []byte) [][]byte
 	// Generated columns cannot be written, and Fixed ones cannot be updated.
 	NotNull, HasDefault, Generated, Fixed bool
+	// Restless columns change by themselves in an update that does not set them.
+	Restless bool
 	// Sequence, if set, is SQL for what numbers the rows that come without a value.
 	Sequence string
 	// Adapt, if set, turns a value's text form into what the database takes, or

@@ -63,8 +63,10 @@ type Sequencer interface {
 type Plan struct {
 	// Table is the table's name as SQL.
 	Table string
-	// Columns may have a column twice, for its old value and its new.
+	// Columns may have a column twice, for its old value and its new. Written holds
+	// the positions of those that get new values.
 	Columns []Column
+	Written []int
 	// Key holds the positions in Columns of the key and the scope, and Indexed is
 	// set if an index leads to a key's rows.
 	Key     []int
@@ -91,7 +93,7 @@ type Statement struct {
 	// List is what to select, and Lock makes others wait for the selected rows.
 	List []int
 	Lock bool
-	// Set is what to update.
+	// Set is what to update, and ends Columns.
 	Set []int
 	// One stops at the first row that matches. It needs Table.Singles.
 	One bool

@@ -39,9 +39,8 @@ type binding struct {
 	// generated, and read as NULL.
 	absent []string
 
-	// written are the slots' columns, verified those that are read back, and rest
-	// those that an update sets unless it respells the key.
-	written, verified, rest []int
+	// verified are the written columns that are read back.
+	verified []int
 	// oldKey and id find a row as it is. own are the table's other columns.
 	oldKey, id, own []int
 }
@@ -175,16 +174,13 @@ func (b *binding) fill(scope map[int]string, hashed bool) (err error) {
 				return fmt.Errorf("--scope: %w", err)
 			}
 		}
-		switch {
-		case part >= 0:
+		if part >= 0 {
 			b.Key[part] = at
-		case !c.Fixed:
-			b.rest = append(b.rest, at)
 		}
 		if s.verified {
 			b.verified = append(b.verified, at)
 		}
-		b.Columns, b.slots, b.written = append(b.Columns, b.stored[i]), append(b.slots, s), append(b.written, at)
+		b.Columns, b.slots, b.Written = append(b.Columns, b.stored[i]), append(b.slots, s), append(b.Written, at)
 	}
 	return nil
 }

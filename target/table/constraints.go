@@ -40,7 +40,7 @@ type pairing struct {
 }
 
 func (b *binding) bindConstraints(s database.Session) {
-	b.pairings = []pairing{{b.written, true}}
+	b.pairings = []pairing{{b.Written, true}}
 	b.sought = slices.Repeat([]bool{true}, len(b.Key))
 	for _, index := range b.table.Indexes {
 		b.bindIndex(index)

@@ -149,7 +149,10 @@ func (w *writer) guard(ctx context.Context, edits []edit) error {
 			continue
 		}
 		// While the rows are locked, no one can make a new one refer to them.
-		s := w.locate(watched)
+		s := w.locate(watched, nil)
+		if !g.onDelete {
+			s = w.locate(watched, g.columns)
+		}
 		s.Lock = true
 		if err := w.query(ctx, s, func(int, [][]byte) {}); err != nil {
 			return err

@@ -123,7 +123,7 @@ func (t *ties) schedule() (ordered []edit, cycle []int) {
 
 // variant numbers the statements that one step may need.
 func (f form) variant() (n int) {
-	for _, set := range [...]bool{f.one, f.respells, f.detour} {
+	for _, set := range [...]bool{f.one, f.detour} {
 		n *= 2
 		if set {
 			n++

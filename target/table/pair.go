@@ -23,10 +23,10 @@ type form struct {
 	kind editKind
 	// step is its place in a schedule.
 	step int32
-	// one is set if other rows have the old row's id, respells if the key changes,
-	// and detour for a write that only gets a row out of the way, or puts it back
-	// with its own columns. No action may fire for that.
-	one, respells, detour bool
+	// one is set if other rows have the old row's id, and detour for a write that
+	// only gets a row out of the way, or puts it back with its own columns. No action
+	// may fire for that.
+	one, detour bool
 }
 
 // edit is a write of one row.
@@ -72,14 +72,14 @@ func (w *writer) appendEdits(edits []edit, it *item, old stored, next row.Row) [
 		a, was = was.Cut()
 		b, now = now.Cut()
 		s := &w.slots[at]
-		if s.equal(b, a, s.classed) {
+		if s.equal(b, a, s.classed) || s.column.Fixed && !s.verified {
 			w.line = row.AppendCell(w.line, a)
 			continue
 		}
 		w.line = row.AppendCell(w.line, b)
 		// Of a column that is neither compared nor read back, nothing is known.
 		differs = differs || s.compared || s.verified
-		replace, update.respells = s.column.Fixed && s.verified, update.respells || s.isKey
+		replace = s.column.Fixed
 	}
 	if !replace && differs {
 		update.next = w.try.hold(w.line)

@@ -88,7 +88,7 @@ func (w *writer) soughtOf(key []int) (columns []int) {
 // eachRow passes each the cells, in some columns, of the rows that the table has for
 // items. The server compares as its index does, and this by value.
 func (w *writer) eachRow(ctx context.Context, items []*item, more []int, each func(it *item, cells [][]byte)) error {
-	s := database.Statement{Columns: w.Key, Match: w.soughtOf(w.Key), Seeks: w.Indexed, List: slices.Concat(w.written, more)}
+	s := database.Statement{Columns: w.Key, Match: w.soughtOf(w.Key), Seeks: w.Indexed, List: slices.Concat(w.Written, more)}
 	s.Rows = make([]row.Row, 0, len(items))
 	owners := make([]*item, 0, len(items))
 	for _, it := range items {
@@ -120,7 +120,7 @@ func (w *writer) look(ctx context.Context, items []*item, into *arena) error {
 		it.old = nil
 	}
 	return w.eachRow(ctx, items, w.id, func(it *item, cells [][]byte) {
-		it.old = append(it.old, stored{w.encode(into, cells[:len(w.written)]), w.encode(into, cells[len(w.written):])})
+		it.old = append(it.old, stored{w.encode(into, cells[:len(w.Written)]), w.encode(into, cells[len(w.Written):])})
 	})
 }
 
@@ -134,77 +134,37 @@ func (w *writer) encode(into *arena, cells [][]byte) row.Row {
 
 // pick returns a row's cells in some columns.
 func (w *writer) pick(r row.Row, columns []int) row.Row {
-	w.cells, w.line = r.Cells(w.cells[:0]), w.line[:0]
-	for _, at := range columns {
-		w.line = row.AppendCell(w.line, w.cells[at])
-	}
+	w.line = w.appendCells(w.line[:0], r, columns)
 	return w.try.hold(w.line)
 }
 
-// locate returns the statement that matches the old rows of deletes, or of updates,
-// whose new rows it also gives.
-func (w *writer) locate(edits []edit) database.Statement {
-	s := database.Statement{Columns: slices.Concat(w.oldKey, w.id), Seeks: w.Indexed || w.table.IDSeeks, Rows: make([]row.Row, len(edits))}
-	s.Match = slices.Concat(w.soughtOf(w.oldKey), w.id)
-	if !edits[0].deletes() {
-		s.Columns = append(s.Columns, w.written...)
+func (w *writer) appendCells(dst, r row.Row, columns []int) row.Row {
+	if len(columns) == 0 {
+		return dst
 	}
+	w.cells = w.cells[:0]
+	for range slices.Max(columns) + 1 {
+		var cell []byte
+		cell, r = r.Cut()
+		w.cells = append(w.cells, cell)
+	}
+	for _, at := range columns {
+		dst = row.AppendCell(dst, w.cells[at])
+	}
+	return dst
+}
+
+// locate returns the statement that matches the old rows of edits. It also gives the
+// cells of their new rows in some columns.
+func (w *writer) locate(edits []edit, given []int) database.Statement {
+	s := database.Statement{Columns: slices.Concat(w.oldKey, w.id, given), Match: slices.Concat(w.soughtOf(w.oldKey), w.id),
+		Seeks: w.Indexed || w.table.IDSeeks, Rows: make([]row.Row, len(edits))}
 	for i, e := range edits {
-		w.cells, w.line = e.old.cells.Cells(w.cells[:0]), w.line[:0]
-		for _, at := range w.Key {
-			w.line = row.AppendCell(w.line, w.cells[at])
-		}
-		w.line = append(append(w.line, e.old.id...), e.next...)
+		w.line = append(w.appendCells(w.line[:0], e.old.cells, w.Key), e.old.id...)
+		w.line = w.appendCells(w.line, e.next, given)
 		s.Rows[i] = w.try.hold(w.line)
 	}
 	return s
-}
-
-// execute writes edits in their order, with one statement for each run of a kind.
-func (w *writer) execute(ctx context.Context, edits []edit) error {
-	for len(edits) > 0 {
-		n := 1
-		for n < len(edits) && edits[n].form == edits[0].form {
-			n++
-		}
-		if err := w.executeAlike(ctx, edits[:n]); err != nil {
-			return err
-		}
-		edits = edits[n:]
-	}
-	return nil
-}
-
-func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
-	var s database.Statement
-	run, first := w.session.Insert, edits[0]
-	if first.kind == insertRow {
-		s = database.Statement{Columns: w.written, Rows: make([]row.Row, len(edits))}
-		if first.detour {
-			s.Columns = slices.Concat(w.written, w.own)
-		}
-		for i, e := range edits {
-			s.Rows[i] = e.next
-		}
-	} else {
-		if err := w.guard(ctx, edits); err != nil {
-			return err
-		}
-		s, run = w.locate(edits), w.session.Delete
-		s.One = first.one
-	}
-	if first.kind == updateRow {
-		s.Set, run = w.rest, w.session.Update
-		if first.respells {
-			s.Set = slices.Concat(w.rest, slices.DeleteFunc(slices.Clone(w.Key), func(at int) bool { return w.Columns[at].Fixed }))
-		}
-	}
-	for part := range split(s) {
-		if err := run(ctx, part); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // exists reports for each of some values of indexed columns whether a row has it.

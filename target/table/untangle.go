@@ -138,7 +138,7 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 func (w *writer) parkable(e edit, u unique) int {
 	best := -1
 	for _, at := range u.columns {
-		if !slices.Contains(w.rest, at) || !e.deletes() && !w.differ(e.old.cells, e.next, []int{at}) {
+		if w.isKey(at) || w.Columns[at].Fixed || !e.deletes() && !w.differ(e.old.cells, e.next, []int{at}) {
 			continue
 		}
 		if best < 0 || w.Columns[best].NotNull && !w.Columns[at].NotNull || w.parentOf(best) != nil && w.parentOf(at) == nil {
@@ -255,7 +255,7 @@ func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
 	if len(out) == 0 {
 		return nil, errTangled
 	}
-	s := w.locate(out)
+	s := w.locate(out, nil)
 	s.List, s.Lock = w.own, true
 	err := w.query(ctx, s, func(i int, own [][]byte) {
 		e := out[i]

@@ -13,9 +13,9 @@ import (
 // warnings.
 const statementSize = 512 << 10
 
-// insert adds a statement's rows with SQL that starts with into. Unless first is
-// negative, each is followed by a number, counted from that.
-func (c *conn) insert(ctx context.Context, into string, given database.Statement, first int) error {
+// insert adds a statement's rows with SQL that starts with into. Each is followed
+// by more, and unless first is negative by a number, counted from that.
+func (c *conn) insert(ctx context.Context, into string, given database.Statement, more string, first int) error {
 	rows, kinds := given.Rows, make([]value.Kind, len(given.Columns))
 	for i, at := range given.Columns {
 		kinds[i] = c.plan.Columns[at].Kind()
@@ -30,7 +30,7 @@ func (c *conn) insert(ctx context.Context, into string, given database.Statement
 				cell, r = r.Cut()
 				s = append(appendValue(s, kind, cell), ',')
 			}
-			s = s[:len(s)-1]
+			s = append(s[:len(s)-1], more...)
 			if first >= 0 {
 				s = strconv.AppendInt(append(s, ','), int64(first+n), 10)
 			}

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/keydiff/keydiff/internal/database"
@@ -38,21 +39,28 @@ func (c *conn) stage(ctx context.Context, insert string, s database.Statement) (
 			return indexPart(c.Given(at), long, len(s.Match))
 		}) + ")"
 	}
-	names := database.List(s.Columns, c.Given)
-	to := c.stages[names+index]
+	columns := s.Columns
+	if len(s.Set) > 0 { // one stage serves all updates, whichever columns they set
+		columns = slices.Concat(s.Columns[:len(s.Columns)-len(s.Set)], c.plan.Written)
+	}
+	shape := fmt.Sprint(columns, index)
+	to := c.stages[shape]
 	if to == nil {
 		to = &stage{name: fmt.Sprint("keydiff_stage_", len(c.stages))}
-		list := database.List(s.Columns, func(at int) string { return c.plan.SQL(c, at) + " AS " + c.Given(at) })
+		list := database.List(columns, func(at int) string { return c.plan.SQL(c, at) + " AS " + c.Given(at) })
 		err := c.create(ctx, "CREATE TEMPORARY TABLE "+to.name+" (keydiff_n BIGINT NOT NULL DEFAULT 0 PRIMARY KEY"+index+") ENGINE = InnoDB SELECT "+
 			list+" FROM (SELECT 1 AS keydiff_one) x LEFT JOIN "+c.plan.Table+" t ON FALSE LIMIT 0")
 		if err != nil {
 			return staged{}, err
 		}
-		c.stages[names+index] = to
+		c.stages[shape] = to
 	}
 	first := to.used
+	// MariaDB gives a column that takes NULL no default, if the table's had none.
+	unset := slices.DeleteFunc(slices.Clone(columns), func(at int) bool { return slices.Contains(s.Columns, at) })
+	into := insert + " INTO " + to.name + " (" + database.List(slices.Concat(s.Columns, unset), c.Given) + ", keydiff_n)"
 	to.used += len(s.Rows)
-	return staged{to.name + " s", fmt.Sprint("keydiff_n >= ", first), first}, c.insert(ctx, insert+" INTO "+to.name+" ("+names+", keydiff_n)", s, first)
+	return staged{to.name + " s", fmt.Sprint("keydiff_n >= ", first), first}, c.insert(ctx, into, s, strings.Repeat(",NULL", len(unset)), first)
 }
 
 // join pairs staged rows with the table, starting from the side that has no index.

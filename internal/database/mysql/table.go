@@ -100,7 +100,7 @@ func (c *conn) homes(ctx context.Context, name string) ([]string, error) {
 // tableColumns takes every column to have a default if something else may fill it.
 func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]database.Column, error) {
 	attributes, err := database.All(ctx, c, `SELECT column_name, column_type, data_type, coalesce(character_maximum_length, -1), is_nullable = 'NO',
-			column_default IS NOT NULL OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> ''
+			column_default IS NOT NULL OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> '', extra LIKE '%on update%'
 		FROM information_schema.columns`+about(name)+` ORDER BY ordinal_position`)
 	if err != nil {
 		return nil, err
@@ -112,6 +112,7 @@ func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]da
 	for i, a := range attributes {
 		column := &columns[i]
 		column.Declared, column.NotNull, column.HasDefault, column.Generated = a[1], a[4] == "1", a[5] == "1" || filled, a[6] == "1"
+		column.Restless = a[7] == "1" || filled && strings.Contains(a[2], "time") // a view does not tell
 		length, _ := strconv.Atoi(a[3])
 		refine(column, a[2], length)
 	}

@@ -77,7 +77,7 @@ func (c *conn) each(ctx context.Context, query string, first int, each func(int,
 }
 
 func (c *conn) Insert(ctx context.Context, s database.Statement) error {
-	return c.insert(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, -1)
+	return c.insert(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, "", -1)
 }
 
 func (c *conn) Update(ctx context.Context, s database.Statement) error {

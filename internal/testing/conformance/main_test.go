@@ -28,7 +28,7 @@ var ownChecks = map[string][]func(*job){
 	"sqlite": {untypedColumns, sqliteIndexes, sqliteSinceSpellings, storageClasses, sqliteModules, conflictClauses},
 	"postgres": {lostCommitReply, serverRestart, postgresTypes, postgresReplicas, postgresSpellings, postgresMoney,
 		identityColumns, sequences, publications, partitions, rowSecurity, reloadedSource, deferredConstraints, abandonsWait},
-	"mysql": {lostCommitReply, serverRestart, mysqlTypes, mysqlSpellings, requiredPrimaryKey, invisibleColumns, binaryUUIDs, abandonsWait},
+	"mysql": {lostCommitReply, serverRestart, mysqlTypes, mysqlSpellings, requiredPrimaryKey, invisibleColumns, binaryUUIDs, selfUpdatingColumns, abandonsWait},
 }
 
 func TestDatabases(t *testing.T) {

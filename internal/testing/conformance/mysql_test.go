@@ -44,3 +44,10 @@ func binaryUUIDs(j *job) {
 	j.expect("SELECT hex(id), v FROM t", "123E4567E89B12D3A456426614174000,b")
 	j.settled(dump)
 }
+
+func selfUpdatingColumns(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, v text, at datetime ON UPDATE CURRENT_TIMESTAMP)")
+	j.sync(0, "id,v,at\n1,a,2020-01-01\n", "-k", "id")
+	j.sync(0, "id,v,at\n1,b,2020-01-01\n")
+	j.expect("SELECT v, year(at) FROM t", "b,2020")
+}

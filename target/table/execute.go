@@ -1,0 +1,106 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/row"
+)
+
+// execute writes edits in their order, with a few statements for each run of a form.
+func (w *writer) execute(ctx context.Context, edits []edit) error {
+	for len(edits) > 0 {
+		n := 1
+		for n < len(edits) && edits[n].form == edits[0].form {
+			n++
+		}
+		if err := w.executeAlike(ctx, edits[:n]); err != nil {
+			return err
+		}
+		edits = edits[n:]
+	}
+	return nil
+}
+
+func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
+	alike := edits[0].form
+	run := func(write func(context.Context, database.Statement) error, s database.Statement) error {
+		s.One = alike.one
+		for part := range split(s) {
+			if err := write(ctx, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if alike.kind == insertRow {
+		s := database.Statement{Columns: w.Written, Rows: make([]row.Row, len(edits))}
+		if alike.detour {
+			s.Columns = slices.Concat(w.Written, w.own)
+		}
+		for i, e := range edits {
+			s.Rows[i] = e.next
+		}
+		return run(w.session.Insert, s)
+	}
+	if err := w.guard(ctx, edits); err != nil {
+		return err
+	}
+	if alike.deletes() {
+		return run(w.session.Delete, w.locate(edits, nil))
+	}
+	for _, group := range w.byColumns(edits) {
+		s := w.locate(group.edits, group.set)
+		s.Set = group.set
+		if err := run(w.session.Update, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// updates are edits that one statement can make by setting some columns.
+type updates struct {
+	set   []int
+	edits []edit
+}
+
+// byColumns groups updates by the columns that they change, so that little else is
+// sent. Those that too few share go together.
+func (w *writer) byColumns(edits []edit) (groups []updates) {
+	const few = 50
+	var masks []string
+	members := map[string][]edit{}
+	mask := make([]byte, len(w.slots))
+	for _, e := range edits {
+		was, now := e.old.cells, e.next
+		for at := range mask {
+			a, b := bytes.IndexByte(was, row.End)+1, bytes.IndexByte(now, row.End)+1
+			mask[at] = 0
+			if !bytes.Equal(was[:a], now[:b]) || w.Columns[at].Restless {
+				mask[at] = 1
+			}
+			was, now = was[a:], now[b:]
+		}
+		if members[string(mask)] == nil {
+			masks = append(masks, string(mask))
+		}
+		members[string(mask)] = append(members[string(mask)], e)
+	}
+	var rest updates
+	for _, m := range masks {
+		set := slices.DeleteFunc(slices.Clone(w.Written), func(at int) bool { return m[at] == 0 })
+		if len(members[m]) >= few {
+			groups = append(groups, updates{set, members[m]})
+			continue
+		}
+		rest.set = slices.Compact(slices.Sorted(slices.Values(append(rest.set, set...))))
+		rest.edits = append(rest.edits, members[m]...)
+	}
+	if rest.edits != nil {
+		groups = append(groups, rest)
+	}
+	return groups
+}
