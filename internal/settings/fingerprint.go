@@ -9,6 +9,7 @@ import (
 
 	"github.com/keydiff/keydiff/internal/digest"
 	"github.com/keydiff/keydiff/internal/names"
+	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -25,6 +26,9 @@ func Fingerprint(spec digest.Spec) uint32 {
 	}
 	r = row.AppendNull(r)
 	for _, c := range spec.Columns {
+		if c.Type == value.Binary16.String() { // it only reads more spellings
+			c.Type = value.Binary.String()
+		}
 		r = append(r, row.Of(names.Fold(c.Name), c.Type)...)
 	}
 	for _, s := range All {
