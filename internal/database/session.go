@@ -43,8 +43,10 @@ type Session interface {
 	Select(ctx context.Context, s Statement, each func(given int, cells [][]byte)) error
 	// Insert adds the given rows, in their order.
 	Insert(ctx context.Context, s Statement) error
-	Update(ctx context.Context, s Statement) error
-	Delete(ctx context.Context, s Statement) error
+	// Where Table.Returns is set, Update and Delete pass each what Select would of the
+	// rows that they write, as they leave them.
+	Update(ctx context.Context, s Statement, each func(given int, cells [][]byte)) error
+	Delete(ctx context.Context, s Statement, each func(given int, cells [][]byte)) error
 	// Cast passes each what Plan.Columns[at] would make of rows of one cell, and
 	// writes nothing to the table. Without limits, the server only respells them.
 	Cast(ctx context.Context, at int, rows []row.Row, limits bool, each func(given int, cells [][]byte)) error

@@ -26,6 +26,9 @@ type Table struct {
 	View bool
 	// Triggered is set if a write may do more than it says.
 	Triggered bool
+	// Returns is set if an update or a delete can return its rows, and nothing can
+	// change them afterwards.
+	Returns bool
 	// Hidden is set if row security may hide rows.
 	Hidden bool
 	// Collated is set if a referenced value has not changed while its collation

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 	"time"
+
+	"github.com/keydiff/keydiff/internal/pool"
 )
 
 // DefaultLockTimeout is how long to wait for a lock, unless told otherwise.
@@ -61,11 +62,13 @@ func (p Patience[C]) Watch(ctx context.Context, conn Conn, work func() error) er
 	w := watcher[C]{Patience: p, waiter: waiter}
 	defer w.close()
 	watching, stop := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { w.watch(watching) })
+	running := pool.Go(ctx, func() error {
+		w.watch(watching)
+		return nil
+	})
 	err := work()
 	stop()
-	running.Wait()
+	<-running.Done()
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:

@@ -26,15 +26,6 @@ func (w *writer) execute(ctx context.Context, edits []edit) error {
 
 func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
 	alike := edits[0].form
-	run := func(write func(context.Context, database.Statement) error, s database.Statement) error {
-		s.One = alike.one
-		for part := range split(s) {
-			if err := write(ctx, part); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	if alike.kind == insertRow {
 		s := database.Statement{Columns: w.Written, Rows: make([]row.Row, len(edits))}
 		if alike.detour {
@@ -43,22 +34,42 @@ func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
 		for i, e := range edits {
 			s.Rows[i] = e.next
 		}
-		return run(w.session.Insert, s)
+		for part := range split(s) {
+			if err := w.session.Insert(ctx, part); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	if err := w.guard(ctx, edits); err != nil {
 		return err
 	}
 	if alike.deletes() {
-		return run(w.session.Delete, w.locate(edits, nil))
+		return w.change(ctx, w.session.Delete, edits, nil)
 	}
 	for _, group := range w.byColumns(edits) {
-		s := w.locate(group.edits, group.set)
-		s.Set = group.set
-		if err := run(w.session.Update, s); err != nil {
+		if err := w.change(ctx, w.session.Update, group.edits, group.set); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// change runs deletes, or updates of some columns. An edit is proven if the
+// statement returns its row, with the values that were sent.
+func (w *writer) change(ctx context.Context, write operation, edits []edit, set []int) error {
+	s := w.locate(edits, set)
+	s.Set, s.List, s.One = set, set, edits[0].one
+	return run(ctx, write, s, func(i int, cells [][]byte) {
+		e := edits[i]
+		w.cells = e.next.Cells(w.cells[:0])
+		for n, at := range set {
+			if s := &w.slots[at]; s.verified && !s.equal(w.cells[at], cells[n], s.classed) {
+				return
+			}
+		}
+		e.item.unproven--
+	})
 }
 
 // updates are edits that one statement can make by setting some columns.

@@ -21,6 +21,8 @@ type item struct {
 	// rows are what the table should hold, and old what it did when last read.
 	rows []row.Row
 	old  []stored
+	// unproven counts the edits of a try whose statements have not shown their result.
+	unproven int
 }
 
 // stored is a row of the table: its cells in the written columns, and its id.
@@ -66,6 +68,7 @@ type memory struct {
 // stage converts changes, and rejects those that have a cell which cannot be.
 func (w *writer) stage(changes []engine.Change) []item {
 	w.batch.reset()
+	w.try.reset()
 	w.items, w.lists, w.refusals = w.items[:0], w.lists[:0], map[int]refusal{}
 	for i := range changes {
 		it := item{index: i, op: changes[i].Op}

@@ -65,14 +65,21 @@ func split(s database.Statement) iter.Seq2[database.Statement, []int] {
 	}
 }
 
-// query passes each the rows that match, with the position of their given row.
-func (w *writer) query(ctx context.Context, s database.Statement, each func(given int, cells [][]byte)) error {
+// operation is a Session's Select, Update or Delete.
+type operation func(context.Context, database.Statement, func(given int, cells [][]byte)) error
+
+// run passes each the rows that match, with the position of their given row.
+func run(ctx context.Context, do operation, s database.Statement, each func(given int, cells [][]byte)) error {
 	for part, members := range split(s) {
-		if err := w.session.Select(ctx, part, func(i int, cells [][]byte) { each(members[i], cells) }); err != nil {
+		if err := do(ctx, part, func(i int, cells [][]byte) { each(members[i], cells) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *writer) query(ctx context.Context, s database.Statement, each func(given int, cells [][]byte)) error {
+	return run(ctx, w.session.Select, s, each)
 }
 
 // soughtOf returns those of a key's columns that a lookup compares.

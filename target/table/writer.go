@@ -245,6 +245,7 @@ func (w *writer) apply(ctx context.Context, given []*item, how tactic) (tangled 
 			items = append(items, &copies[len(copies)-1])
 		}
 		edits[i].item = items[len(items)-1]
+		edits[i].item.unproven++
 	}
 	ordered, cycle := w.tie(edits, false).schedule()
 	tangled = cycle != nil
@@ -261,6 +262,9 @@ func (w *writer) apply(ctx context.Context, given []*item, how tactic) (tangled 
 	}
 	if err := w.session.Check(ctx); err != nil {
 		return tangled, err
+	}
+	if !tangled {
+		items = slices.DeleteFunc(items, func(it *item) bool { return it.unproven == 0 })
 	}
 	return tangled, w.verify(ctx, items)
 }

@@ -80,7 +80,7 @@ func (c *conn) Insert(ctx context.Context, s database.Statement) error {
 	return c.insert(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, "", -1)
 }
 
-func (c *conn) Update(ctx context.Context, s database.Statement) error {
+func (c *conn) Update(ctx context.Context, s database.Statement, _ func(int, [][]byte)) error {
 	if s.One {
 		return c.singly(ctx, s, func(given func(int) string) string {
 			return "UPDATE " + c.plan.Table + " SET " + c.plan.Assignments(c, s, given)
@@ -93,7 +93,7 @@ func (c *conn) Update(ctx context.Context, s database.Statement) error {
 	return c.Exec(ctx, "UPDATE "+c.join(rows, s)+" SET "+c.plan.Assignments(c, s, c.Given))
 }
 
-func (c *conn) Delete(ctx context.Context, s database.Statement) error {
+func (c *conn) Delete(ctx context.Context, s database.Statement, _ func(int, [][]byte)) error {
 	if s.One {
 		return c.singly(ctx, s, func(func(int) string) string { return "DELETE FROM " + c.plan.Table })
 	}

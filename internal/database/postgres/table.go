@@ -16,7 +16,8 @@ type inspected struct {
 	// copies is set if COPY can write it, and deferred if a constraint or trigger
 	// may wait for the commit.
 	copies, deferred bool
-	view             bool
+	// These are as in database.Table.
+	view, returns bool
 }
 
 func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, error) {
@@ -100,7 +101,8 @@ func (c *conn) inspect(ctx context.Context, table, oid string) (*database.Table,
 	}
 	kind := facts[0][0]
 	t.View, t.Triggered = kind == "v", facts[0][2] == "t"
-	c.table = inspected{copies: !t.View && facts[0][1] != "t", deferred: facts[0][3] == "t", view: t.View}
+	t.Returns = (kind == "r" || kind == "p") && facts[0][1] != "t" && !t.Triggered
+	c.table = inspected{returns: t.Returns, copies: !t.View && facts[0][1] != "t", deferred: facts[0][3] == "t", view: t.View}
 	id := database.Text("")
 	switch id.Declared = "text"; {
 	case kind == "r" && len(homes) == 1:

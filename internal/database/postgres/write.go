@@ -58,11 +58,7 @@ func (*conn) Holds(column database.Column, sql, text string) string {
 }
 
 func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
-	list := "keydiff_n"
-	if len(s.List) > 0 {
-		list += ", " + c.plan.Names(c, s.List)
-	}
-	query := "SELECT " + list + " FROM " + unnest(s.Columns) + ", " + c.plan.Table + " t WHERE " + c.plan.Where(c, s, c.Given)
+	query := "SELECT " + c.numbered(s) + " FROM " + unnest(s.Columns) + ", " + c.plan.Table + " t WHERE " + c.plan.Where(c, s, c.Given)
 	if s.Lock && !c.table.view {
 		query += " FOR UPDATE OF t"
 	}
@@ -86,13 +82,28 @@ func (c *conn) Insert(ctx context.Context, s database.Statement) error {
 	return detailed(err)
 }
 
-func (c *conn) Update(ctx context.Context, s database.Statement) error {
-	p := c.plan
-	return c.change(ctx, "UPDATE "+p.Table+" t SET "+p.Assignments(c, s, c.Given)+" FROM "+unnest(s.Columns)+" WHERE "+p.Where(c, s, c.Given), s.Rows)
+func (c *conn) Update(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	return c.changeMatches(ctx, "UPDATE "+c.plan.Table+" t SET "+c.plan.Assignments(c, s, c.Given)+" FROM ", s, each)
 }
 
-func (c *conn) Delete(ctx context.Context, s database.Statement) error {
-	return c.change(ctx, "DELETE FROM "+c.plan.Table+" t USING "+unnest(s.Columns)+" WHERE "+c.plan.Where(c, s, c.Given), s.Rows)
+func (c *conn) Delete(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	return c.changeMatches(ctx, "DELETE FROM "+c.plan.Table+" t USING ", s, each)
+}
+
+func (c *conn) changeMatches(ctx context.Context, start string, s database.Statement, each func(int, [][]byte)) error {
+	statement := start + unnest(s.Columns) + " WHERE " + c.plan.Where(c, s, c.Given)
+	if !c.table.returns {
+		return c.change(ctx, statement, s.Rows)
+	}
+	return detailed(database.EachNumbered(c.query(ctx, statement+" RETURNING "+c.numbered(s), c.toArrays(s.Rows)), 1, each))
+}
+
+// numbered lists a given row's number, and then the statement's List.
+func (c *conn) numbered(s database.Statement) string {
+	if len(s.List) == 0 {
+		return "keydiff_n"
+	}
+	return "keydiff_n, " + c.plan.Names(c, s.List)
 }
 
 func (c *conn) change(ctx context.Context, statement string, rows []row.Row) error {

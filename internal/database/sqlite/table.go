@@ -17,6 +17,8 @@ import (
 // inspected is what a session's statements need to know of their table.
 type inspected struct {
 	indexable bool
+	// returns is as in database.Table.
+	returns bool
 	// related names the tables that share a foreign key with it.
 	related []string
 	// guards are statements that make its conflict clauses abort.
@@ -51,6 +53,8 @@ func (c *conn) Inspect(ctx context.Context, table string) (*database.Table, erro
 	if err != nil {
 		return nil, err
 	}
+	t.Returns = kind == "table" && !t.Triggered
+	c.table.returns = t.Returns
 	primary, err := c.tableColumns(ctx, name, strict, t)
 	if err != nil {
 		return nil, err

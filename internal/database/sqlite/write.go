@@ -82,13 +82,20 @@ func (c *conn) Insert(ctx context.Context, s database.Statement) error {
 	return c.run(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+") VALUES ("+database.List(s.Columns, c.Given)+")", s, nil)
 }
 
-func (c *conn) Update(ctx context.Context, s database.Statement) error {
-	p := c.plan
-	return c.run(ctx, "UPDATE "+p.Table+" SET "+p.Assignments(c, s, c.Given)+" WHERE "+p.Where(c, s, c.Given), s, nil)
+func (c *conn) Update(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	return c.change(ctx, "UPDATE "+c.plan.Table+" SET "+c.plan.Assignments(c, s, c.Given), s, each)
 }
 
-func (c *conn) Delete(ctx context.Context, s database.Statement) error {
-	return c.run(ctx, "DELETE FROM "+c.plan.Table+" WHERE "+c.plan.Where(c, s, c.Given), s, nil)
+func (c *conn) Delete(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
+	return c.change(ctx, "DELETE FROM "+c.plan.Table, s, each)
+}
+
+func (c *conn) change(ctx context.Context, start string, s database.Statement, each func(int, [][]byte)) error {
+	sql := start + " WHERE " + c.plan.Where(c, s, c.Given)
+	if c.table.returns {
+		sql += " RETURNING " + cmp.Or(c.plan.Names(c, s.List), "1")
+	}
+	return c.run(ctx, sql, s, each)
 }
 
 // run runs sql for each of a statement's rows, and passes each what it returns.
