@@ -9,6 +9,7 @@ import (
 	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/disk"
 	"github.com/keydiff/keydiff/internal/filelock"
+	"github.com/keydiff/keydiff/internal/store"
 )
 
 const lockName = "lock"
@@ -32,7 +33,23 @@ func lockFolder(folder disk.Path) (*folderLock, error) {
 	} else if file == nil {
 		return nil, &fault.LockedError{Dir: string(folder)}
 	}
+	makePrivate(folder)
 	return &folderLock{file, folder, missing != nil}, nil
+}
+
+// makePrivate closes a list's files to others, as a copy or an earlier release may
+// have left them open. It leaves a file that is someone else's, or that has no mode.
+func makePrivate(folder disk.Path) {
+	if !store.Holds(folder) {
+		return
+	}
+	names, _ := folder.Names() // the run's own reads report a folder that cannot be read
+	for _, name := range names {
+		info, err := os.Lstat(folder.Join(name))
+		if err == nil && Owns(name) && info.Mode().IsRegular() {
+			_ = os.Chmod(folder.Join(name), info.Mode()&^0o077)
+		}
+	}
 }
 
 // release also removes a folder that was made for a list that never came. If

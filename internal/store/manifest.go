@@ -24,7 +24,8 @@ const (
 	// ManifestName is the file by which a state folder is known.
 	ManifestName = "manifest.json"
 
-	hashName = "xxh3-128"
+	draftName = ManifestName + ".new"
+	hashName  = "xxh3-128"
 )
 
 // Damage is a fault in one of a list's files.
@@ -126,11 +127,10 @@ func (m manifest) write(folder disk.Folder) error {
 	if err != nil {
 		return err
 	}
-	const draft = ManifestName + ".new"
-	if err := writeFile(folder, draft, append(text, '\n')); err != nil {
+	if err := writeFile(folder, draftName, append(text, '\n')); err != nil {
 		return err
 	}
-	if err := folder.Rename(draft, ManifestName); err != nil {
+	if err := folder.Rename(draftName, ManifestName); err != nil {
 		return err
 	}
 	return folder.Sync()

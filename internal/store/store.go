@@ -177,4 +177,6 @@ func Holds(folder disk.Folder) bool {
 }
 
 // Owns reports whether a file of this name, in a list's folder, is the list's.
-func Owns(name string) bool { return name == ManifestName || generationOf(name) > 0 }
+func Owns(name string) bool {
+	return name == ManifestName || name == draftName || generationOf(name) > 0
+}
