@@ -51,6 +51,9 @@ func Parse(text string) (Address, error) {
 	case hasColon && scheme == sqliteScheme:
 		a.Scheme = scheme
 		a.Path, a.Table, _ = strings.Cut(strings.TrimPrefix(rest, "//"), "#")
+		if _, err := os.Stat(a.Path); err != nil && len(secretsIn(a.Path)) > 0 {
+			return Address{}, fmt.Errorf("%s: SQLite takes no password; write sqlite:FILE#table", a)
+		}
 	case url != nil:
 		a.Scheme = strings.ToLower(url[1])
 		_, a.Table, _ = strings.Cut(text, "#")

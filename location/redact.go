@@ -10,8 +10,10 @@ import (
 var secretForms = []*regexp.Regexp{
 	// scheme://user:secret@host, also with a slash too few.
 	regexp.MustCompile(`(?s)\w\w:/{1,2}[^\s:/]*(:)(.+)(@)`),
-	// user:secret@tcp(host)/database and user:secret@/database.
-	regexp.MustCompile(`(?s)^[^\s:/]*(:)([^/\\].*)(@\w*[(/])`),
+	// user:secret@tcp(host)/database, user:secret@/database, and a URL without its scheme.
+	regexp.MustCompile(`(?s)^[^\s:/]*(:)([^/\\].*)(@[\w.-]*(?:[(/]|:\d))`),
+	// Oracle's user/secret@host:port and user/secret@//host. With less, it may be a path.
+	regexp.MustCompile(`^[^\s/]+(/)([^/]+)(@(?://|[\w.-]+:\d))`),
 	// password=secret, among a URL's parameters or a connection string's.
 	regexp.MustCompile(`(?i)((?:password|\bpwd) ?= ?)('(?:\\.|[^'\\])*'|"[^"]*"|\{[^}]*\}|[^=&;#\s][^&;#\s]*)()`),
 }
@@ -20,6 +22,7 @@ var secretForms = []*regexp.Regexp{
 type secret struct{ before, text, after string }
 
 func secretsIn(address string) (found []secret) {
+	address = strings.TrimPrefix(address, sqliteScheme+":") // which is no user's name
 	for _, form := range secretForms {
 		for _, parts := range form.FindAllStringSubmatch(address, -1) {
 			found = append(found, secret{parts[1], parts[2], parts[3]})
