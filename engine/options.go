@@ -20,8 +20,7 @@ import (
 //
 // A list remembers the fields from Key to Unverified, so later runs may leave them
 // out. A field with the tag "for" suits only the operations that it names, and the
-// others refuse it. The limits and permissions of a run hold for all of a list's
-// operations, so that one Options can serve a Snapshot and then a Sync.
+// others refuse it. List.SetOptions changes the options between operations.
 type Options struct {
 	// Key names the key columns.
 	Key []string
@@ -58,7 +57,7 @@ type Options struct {
 	// FullEvery is the age at which the last full comparison makes the next run
 	// from an IncrementalSource a full one. The default is 24 hours, and a
 	// negative value is never.
-	FullEvery time.Duration `for:"Sync Compare Snapshot"`
+	FullEvery time.Duration `for:"Sync Compare"`
 	// HashColumn makes Diff read its old side as keys with their digests, which
 	// are in this column. Sync passes it to the target, which must keep them there.
 	HashColumn string `for:"Sync Diff"`
@@ -67,20 +66,20 @@ type Options struct {
 	// lose in net: a count such as "500" or a share of the list such as "5%".
 	// By default a run is refused beyond both 10 and 2%, or if the source is
 	// empty. "100%" lifts these guards.
-	MaxDeletes string `for:"Sync Compare Snapshot"`
+	MaxDeletes string `for:"Sync Compare"`
 	// ExpectRows, if not nil, is the number of rows that the source must have.
 	ExpectRows *int64
 	// AcceptSchema takes a source whose columns, or options whose settings, differ
 	// from the list's. Every key is then delivered again.
-	AcceptSchema bool `for:"Sync Compare Snapshot"`
+	AcceptSchema bool `for:"Sync Compare"`
 	// Overwrite lets Snapshot replace a list, even a damaged one.
-	Overwrite bool `for:"Sync Compare Snapshot"`
+	Overwrite bool `for:"Snapshot"`
 	// Retarget lets a list deliver to a target other than its own.
-	Retarget bool `for:"Sync Compare Snapshot"`
+	Retarget bool `for:"Sync Compare"`
 	// Init starts a list for a target that may hold data but cannot be read.
-	Init bool `for:"Sync Compare Snapshot"`
-	// Allow lifts these guards.
-	Allow []Guard
+	Init bool `for:"Sync Compare"`
+	// Allow lifts these guards of a target. A source takes its own when it is opened.
+	Allow []Guard `for:"Sync Compare Diff"`
 
 	// Rebuild makes Sync build the list anew from a ReadableTarget first.
 	Rebuild bool `for:"Sync"`
@@ -94,9 +93,9 @@ type Options struct {
 
 	// BatchSize is the number of keys in a batch. By default it adapts, so that
 	// a target commits about once a second.
-	BatchSize int
+	BatchSize int `for:"Sync Compare Diff"`
 	// MaxBatches, if positive, ends a delivery with ErrStopped after this many.
-	MaxBatches int
+	MaxBatches int `for:"Sync Compare Diff"`
 	// FromKey leaves keys that sort before it undelivered. It has a cell for
 	// each of the first one or more key columns.
 	FromKey []string `for:"Sync Compare Diff"`

@@ -71,21 +71,29 @@ func TestAnOperationRefusesWhatItWouldIgnore(t *testing.T) {
 	mentions(t, err, "Options.OldRows")
 	_, err = engine.Open("s3://user:secret@bucket/state", engine.Options{})
 	mentions(t, err, "s3:// cannot hold a hash list")
-	_, err = newState().open(t, byID(engine.Options{Partial: true})).Snapshot(ctx, dump.source())
-	mentions(t, err, "Options.Partial has no effect on Snapshot")
+	for field, o := range map[string]engine.Options{
+		"Partial": {Partial: true}, "FullEvery": {FullEvery: 1}, "MaxDeletes": {MaxDeletes: "1"}, "AcceptSchema": {AcceptSchema: true},
+		"Retarget": {Retarget: true}, "Init": {Init: true}, "Allow": {Allow: engine.Guards()}, "BatchSize": {BatchSize: 1}, "MaxBatches": {MaxBatches: 1},
+	} {
+		_, err = newState().open(t, byID(o)).Snapshot(ctx, dump.source())
+		mentions(t, err, "Options."+field+" has no effect on Snapshot")
+	}
 	_, err = newState().open(t, byID(engine.Options{Rebuild: true})).Compare(ctx, dump.source())
 	mentions(t, err, "Options.Rebuild has no effect on Compare")
-	for field, o := range map[string]engine.Options{"HashColumn": {HashColumn: "h"}, "Rename": {Rename: map[string]string{"v": "w"}}, "FullEvery": {FullEvery: 1}} {
+	for field, o := range map[string]engine.Options{
+		"HashColumn": {HashColumn: "h"}, "Rename": {Rename: map[string]string{"v": "w"}}, "FullEvery": {FullEvery: 1}, "Overwrite": {Overwrite: true},
+	} {
 		_, err = newState().sync(t, dump, newSink(), o)
 		mentions(t, err, "Options."+field+" has no effect")
 	}
 }
 
 func TestAListInMemoryGoesOnAfterAGuard(t *testing.T) {
-	list, err := engine.Open("", byID(engine.Options{MaxDeletes: "1", BatchSize: 5}))
+	list, err := engine.Open("", byID(engine.Options{}))
 	must(t, err)
 	_, err = list.Snapshot(t.Context(), numbered(1, 3, "a").source())
 	must(t, err)
+	must(t, list.SetOptions(engine.Options{MaxDeletes: "1"}))
 	_, err = list.Sync(t.Context(), numbered(1, 1, "a").source(), newSink())
 	mentions(t, err, "refusing to delete 2")
 	must(t, list.SetOptions(engine.Options{MaxDeletes: "2"}))

@@ -147,11 +147,14 @@ func TestEveryWayOfComparingAgreesWithAMap(t *testing.T) {
 		equal(t, "changes of two dumps", got, want)
 
 		o := lossy(drawOptions(t))
-		list, err := engine.Open("", o)
+		recording := o
+		recording.MaxDeletes, recording.BatchSize = "", 0
+		list, err := engine.Open("", recording)
 		must(t, err)
 		_, err = list.Snapshot(t.Context(), drawSource(t, before))
 		must(t, err)
-		other := newState().snapshot(t, after, o).open(t, o)
+		must(t, list.SetOptions(o))
+		other := newState().snapshot(t, after, recording).open(t, o)
 		gotCounts, _ = diff(t, list.Source(), other.Source(), drawOptions(t))
 		equal(t, "counts of two lists", gotCounts, wantCounts)
 		gotCounts, _ = diff(t, drawSource(t, before), other.Source(), drawOptions(t))

@@ -158,9 +158,10 @@ func (p *Plan) declareTypes(have []string) error {
 		if err != nil {
 			return fmt.Errorf("the type of column %q: %w", given[i], err)
 		}
-		if at >= 0 {
-			p.Columns[at].Type, p.Columns[at].From = typeName(t), digest.Declared
+		if at < 0 {
+			return fmt.Errorf("--type has no effect on the column %q, which is not compared", given[i])
 		}
+		p.Columns[at].Type, p.Columns[at].From = typeName(t), digest.Declared
 	}
 	return nil
 }

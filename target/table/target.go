@@ -44,13 +44,6 @@ func New(server database.Server[database.Session], o Options) (*Target, error) {
 	return &Target{server: server, options: o, patience: patience, id: server.Name + "#" + server.Table}, nil
 }
 
-// Is reports whether id, as a list remembers it, names this table in that scope.
-func (t *Target) Is(id string, scope map[string]string) bool { return id == t.idIn(scope) }
-
-func (t *Target) idIn(scope map[string]string) string {
-	return t.server.Name + "#" + t.server.Table + settings.ScopeID(scope)
-}
-
 // KeepsClasses reports whether each value in the table has a storage class of its
 // own, as in SQLite. A source that knows them then passes them on.
 func (t *Target) KeepsClasses() bool { return t.server.Classed }
@@ -59,7 +52,8 @@ func (t *Target) KeepsClasses() bool { return t.server.Classed }
 // writer of the table and scope, and stays that until Close.
 func (t *Target) Open(ctx context.Context, layout engine.Layout) (engine.TargetInfo, error) {
 	_ = t.Close() // it has nothing to lose
-	t.layout, t.binding, t.id, t.name = layout, nil, t.idIn(layout.Scope), ""
+	t.layout, t.binding, t.name = layout, nil, ""
+	t.id = t.server.Name + "#" + t.server.Table + settings.ScopeID(layout.Scope)
 	info := engine.TargetInfo{ID: t.id, InPlace: true, Contents: engine.Empty, Rename: t.rename(), Digests: t.hashColumn() != ""}
 	err := t.use(ctx, func() error { return t.inspect(ctx, &info) })
 	t.fresh = info.Contents == engine.Empty

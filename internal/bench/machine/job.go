@@ -19,7 +19,7 @@ const listName, stateName, changesName = "list", "state", "changes.csv"
 
 // open passes a list and a dump to use, and closes them.
 func (b *bench) open(ctx context.Context, state, dump string, o engine.Options, use func(*engine.List, engine.Source) error) error {
-	o.Key, o.TempDir, o.MaxDeletes = b.key, b.dir, "100%"
+	o.Key, o.TempDir = b.key, b.dir
 	list, err := engine.Open(b.path(state), o)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (b *bench) timeJob(ctx context.Context, workers int) (phases, error) {
 		used = append(used, phase{name, now.Sub(wall).Seconds(), (spent - cpu).Seconds()})
 		wall, cpu = now, spent
 	}
-	options := engine.Options{Workers: workers, Progress: func(p engine.Progress) {
+	options := engine.Options{Workers: workers, MaxDeletes: "100%", Progress: func(p engine.Progress) {
 		if p.Finished {
 			end(p.Phase)
 		}
