@@ -25,9 +25,9 @@ type diffJob struct {
 func newDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
-		Short: "Compare two sources or state folders",
+		Short: "Compare two sources or hash lists",
 		Long: `Compare two sources by key, in any order of rows and columns. Either side may be
-a state folder, which stays as it is. The exit code is 1 if the sides differ.
+a hash list's folder, which stays as it is. The exit code is 1 if the sides differ.
 
 ` + sourceHelp,
 		Example: `  # See what changed

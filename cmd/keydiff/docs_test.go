@@ -46,7 +46,7 @@ func TestGuidesRun(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the guides are written for a Unix shell")
 	}
-	step := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)")
+	step := regexp.MustCompile("(?m)^\\$ (.*)\n((?:\n|[^$`\n].*\n)*)")
 	for _, path := range []string{"README.md", "docs/nightly.md", "docs/diff.md"} {
 		t.Run(path, func(t *testing.T) {
 			dir := t.TempDir()
@@ -58,7 +58,7 @@ func TestGuidesRun(t *testing.T) {
 				t.Fatal("the page shows no command")
 			}
 			for _, s := range steps {
-				sh := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(s[1], "go run ./cmd/keydiff", "keydiff", 1))
+				sh := exec.CommandContext(t.Context(), "sh", "-c", s[1])
 				var stderr strings.Builder
 				sh.Dir, sh.Stderr = dir, &stderr
 				got, _ := sh.Output()
