@@ -25,6 +25,14 @@ type Column struct {
 
 	// Expression, if set, is SQL that stands in for the name.
 	Expression string
+	// Origin is the name under which the table's homes have the column. For a
+	// view's it may be another, or empty if it is not known.
+	Origin string
+	// Formula is the SQL of a generated column.
+	Formula string
+	// Labels are all the values of an enum. Range is set for a column of ranges.
+	Labels []string
+	Range  bool
 	// Limited, if set, is Declared with its length, scale or domain.
 	Limited string
 	// Length, if positive, is the most characters that text may have.

@@ -50,6 +50,9 @@ type Pinner interface {
 	// Pin follows Snapshot, and may start it again. It keeps the query's tables
 	// as they are, and reports whether row security may hide some of their rows.
 	Pin(ctx context.Context, query string) (hidden bool, err error)
+	// Replaced reports whether a table that has been used since Snapshot is no longer
+	// the snapshot's. That can still happen to one that only a function reads.
+	Replaced(ctx context.Context) (bool, error)
 }
 
 // Lister is a Conn in which SELECT * may leave columns out.
@@ -89,20 +92,35 @@ func All(ctx context.Context, conn Conn, query string) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
 	var all [][]string
-	for {
-		cells, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
+	err = Each(rows, func(cells [][]byte) error {
 		texts := make([]string, len(cells))
 		for i, cell := range cells {
 			texts[i] = string(cell)
 		}
 		all = append(all, texts)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Each passes the cells of every row to visit, and closes the rows.
+func Each(rows Rows, visit func(cells [][]byte) error) error {
+	defer rows.Close()
+	for {
+		cells, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(cells)
+		}
+		if err != nil {
+			return err
+		}
 	}
 }
 

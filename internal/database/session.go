@@ -41,8 +41,10 @@ type Session interface {
 	// Select passes each the List cells of every matching row, with the position
 	// of the given row that it matches. The cells last until each returns.
 	Select(ctx context.Context, s Statement, each func(given int, cells [][]byte)) error
-	// Insert adds the given rows, in their order.
-	Insert(ctx context.Context, s Statement) error
+	// Insert adds the given rows, in their order. Where that is quicker than looking
+	// them up, it then passes each the List cells of the table's newest rows, which are
+	// mostly those and mostly in that order.
+	Insert(ctx context.Context, s Statement, each func(cells [][]byte)) error
 	// Where Table.Returns is set, Update and Delete pass each what Select would of the
 	// rows that they write, as they leave them.
 	Update(ctx context.Context, s Statement, each func(given int, cells [][]byte)) error
@@ -132,20 +134,13 @@ func (p *Plan) Assignments(d Dialect, s Statement, given func(at int) string) st
 // EachNumbered reads and closes rows that start with a number, and passes each
 // that number less first, and the other cells.
 func EachNumbered(rows Rows, first int, each func(given int, cells [][]byte)) error {
-	defer rows.Close()
-	for {
-		cells, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	return Each(rows, func(cells [][]byte) error {
 		number, err := strconv.Atoi(string(cells[0]))
-		if err != nil {
-			return err
+		if err == nil {
+			each(number-first, cells[1:])
 		}
-		each(number-first, cells[1:])
-	}
+		return err
+	})
 }
 
 // Fault is a kind of failure.

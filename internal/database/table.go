@@ -26,11 +26,16 @@ type Table struct {
 	View bool
 	// Triggered is set if a write may do more than it says.
 	Triggered bool
+	// Veiled is set if the role may not be shown all its triggers and columns, and
+	// Blind if that goes for the foreign keys that refer to it.
+	Veiled, Blind bool
+	// Place, for a table in partitions, tells which one has a row.
+	Place []Column
 	// Returns is set if an update or a delete can return its rows, and nothing can
 	// change them afterwards.
 	Returns bool
-	// Hidden is set if row security may hide rows.
-	Hidden bool
+	// Hidden is set if row security may hide rows, and Used if any were ever stored.
+	Hidden, Used bool
 	// Collated is set if a referenced value has not changed while its collation
 	// calls it equal.
 	Collated bool
@@ -118,4 +123,34 @@ func Sources(view string, definitions map[string]string) []string {
 	}
 	slices.Sort(found[1:])
 	return found
+}
+
+// Trace sets the origins of a view's columns from the definitions of all the views
+// among its homes, in which the server has spelt out every new name with AS. An
+// empty definition is one that it would not show.
+func Trace(columns []Column, definitions []string) {
+	const name = "(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|\\w+)"
+	plain := func(name string) string {
+		if strings.ContainsAny(name[:1], "\"`") {
+			return Disclose(name)
+		}
+		return name
+	}
+	// The second name is missing where an expression comes before AS.
+	renames := regexp.MustCompile(`(?i)(?:(?:select|,)\s*(?:`+name+`\.)*`+name+`)?\s+AS\s+`+name).FindAllStringSubmatch(strings.Join(definitions, ";"), -1)
+	for i := range columns {
+		c := &columns[i]
+		for _, found := range renames {
+			switch {
+			case plain(found[3]) != c.Name, found[2] != "" && plain(found[2]) == c.Name:
+			case found[2] == "" || len(definitions) > 1 || c.Origin != c.Name:
+				c.Origin = ""
+			default:
+				c.Origin = plain(found[2])
+			}
+		}
+		if slices.Contains(definitions, "") {
+			c.Origin = ""
+		}
+	}
 }

@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 // DefaultLockTimeout is how long to wait for a lock, unless told otherwise.
 const DefaultLockTimeout = 10 * time.Minute
+
+var errGaveUp = errors.New("gave up")
 
 // Waiter is a connection whose waits for locks can be limited and looked into.
 type Waiter interface {
@@ -77,8 +80,8 @@ func (p Patience[C]) Watch(ctx context.Context, conn Conn, work func() error) er
 		defer cancel()
 		w.close() // the cancellation may have cost this connection too
 		waiter.Abandon(late, func() Conn { return w.side(late) })
-	case waiter.Classify(err) == Locked:
-		return fmt.Errorf("gave up after waiting %v for a lock%s; try again later, or pass a longer --lock-timeout: %w", p.limit(), w.heldBy, err)
+	case waiter.Classify(err) == Locked && !errors.Is(err, errGaveUp):
+		return fmt.Errorf("%w after waiting %v for a lock%s; try again later, or pass a longer --lock-timeout: %w", errGaveUp, p.limit(), w.heldBy, err)
 	}
 	return err
 }

@@ -34,6 +34,20 @@ func (s *scan) Finish(err error) error {
 	return err
 }
 
+// end closes a scan that has read all its rows, and makes sure that they were all.
+func (s *scan) end(ctx context.Context) error {
+	defer s.close()
+	pinner, ok := s.conn.(database.Pinner)
+	if !ok {
+		return nil
+	}
+	replaced, err := pinner.Replaced(ctx)
+	if replaced {
+		return fault.ErrSourceChanged
+	}
+	return err
+}
+
 type worker struct {
 	*scan
 	respell []func(dst, text []byte) []byte
@@ -52,7 +66,9 @@ func (w *worker) Claim(ctx context.Context) error {
 	for w.rows != nil && len(w.text)+len(w.sizes) < blockSize {
 		cells, err := w.rows.Next()
 		if errors.Is(err, io.EOF) {
-			w.close()
+			if err := w.end(ctx); err != nil {
+				return w.fault(err)
+			}
 			break
 		}
 		if err == nil && len(cells) != len(w.columns) {

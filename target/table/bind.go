@@ -43,6 +43,8 @@ type binding struct {
 	verified []int
 	// oldKey and id find a row as it is. own are the table's other columns.
 	oldKey, id, own []int
+	// observed are read before and after an update, for a guard.
+	observed []int
 }
 
 // slot says where a column's cells come from.
@@ -53,6 +55,8 @@ type slot struct {
 	digest bool
 	// compared is set if a change of its cell is a change of the key.
 	compared, verified bool
+	// ruled spells text as the list compares it.
+	ruled func([]byte) []byte
 }
 
 func (t *Target) bind(layout engine.Layout) (*binding, error) {
@@ -167,6 +171,7 @@ func (b *binding) fill(scope map[int]string, hashed bool) (err error) {
 		if s.converter, err = newConverter(c, field, b.layout.Rules, part >= 0); err != nil {
 			return err
 		}
+		s.ruled = underRules(b.layout.Rules, s.listed, s.verified)
 		s.classed = b.classes >= 0 && s.source >= 0 && c.Untyped
 		if text, ok := scope[i]; ok {
 			s.distinct = nil // it has one value
@@ -197,15 +202,15 @@ func (b *binding) addUnwritten() {
 		add(&b.id, c)
 	}
 	for _, c := range b.table.Columns {
-		if !c.Generated && b.slotOf(c.Name) < 0 {
+		if !c.Generated && !slices.ContainsFunc(b.slots, func(s slot) bool { return s.column.Name == c.Name }) {
 			add(&b.own, c)
 		}
 	}
 }
 
-// slotOf returns the slot for one of the table's columns, or -1.
+// slotOf returns the slot for a column as the table's homes name it, or -1.
 func (b *binding) slotOf(name string) int {
-	return slices.IndexFunc(b.slots, func(s slot) bool { return s.column.Name == name })
+	return slices.IndexFunc(b.slots, func(s slot) bool { return s.column.Origin == name })
 }
 
 func namesOf(columns []database.Column) []string { return names.Of(database.Schema(columns)) }

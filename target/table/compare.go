@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
+	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
@@ -74,16 +75,42 @@ func (w *writer) differ(a, b row.Row, columns []int) bool {
 	return false
 }
 
-// appendValues appends a row's values in some columns, spelt alike if they are
-// equal, and reports whether any is NULL.
-func (w *writer) appendValues(dst []byte, r row.Row, columns []int) (_ []byte, null bool) {
+// appendValues appends a row's values as a pairing sees them, and reports whether
+// any is NULL.
+func (w *writer) appendValues(dst []byte, r row.Row, p pairing) (_ []byte, null bool) {
 	w.cells = r.Cells(w.cells[:0])
-	for _, at := range columns {
-		if s := &w.slots[at]; w.cells[at] == nil {
-			dst, null = row.AppendNull(dst), true
-		} else {
-			dst = row.Append(dst, s.spelling(&s.a, w.cells[at], s.classed))
+	for _, at := range p.columns {
+		s, cell := &w.slots[at], w.cells[at]
+		if cell != nil {
+			cell = s.spelling(&s.a, cell, s.classed)
 		}
+		if cell != nil && p.ruled && s.kind == value.Text {
+			cell = s.ruled(cell)
+		}
+		dst, null = row.AppendCell(dst, cell), null || cell == nil
 	}
 	return dst, null
+}
+
+// underRules returns what spells the texts of a column alike if the list calls them
+// equal. One that is not verified is taken to have lost its case and its spaces.
+func underRules(rules engine.Rules, listed value.Type, verified bool) func([]byte) []byte {
+	read := listed.Normalizer()
+	return func(text []byte) []byte {
+		if rules.Trim || !verified {
+			text = append([]byte{}, bytes.TrimSpace(text)...)
+		}
+		if len(text) == 0 && rules.EmptyIsNull {
+			return nil
+		}
+		if read != nil {
+			if form, err := read(nil, text); err == nil {
+				text = form
+			}
+		}
+		if rules.IgnoreCase || !verified {
+			return bytes.ToLower(text)
+		}
+		return text
+	}
 }

@@ -35,18 +35,21 @@ type link struct{ from, to []int }
 // pairing makes rows that agree in some columns the same row.
 type pairing struct {
 	columns []int
-	// nulls is set if NULLs agree.
-	nulls bool
+	// nulls is set if NULLs agree, ruled if cells agree that the list calls equal,
+	// and sole if no third row may agree with the two.
+	nulls, ruled, sole bool
 }
 
 func (b *binding) bindConstraints(s database.Session) {
-	b.pairings = []pairing{{b.Written, true}}
+	b.pairings = []pairing{{columns: b.Written, nulls: true}}
 	b.sought = slices.Repeat([]bool{true}, len(b.Key))
 	for _, index := range b.table.Indexes {
 		b.bindIndex(index)
 	}
-	essential := slices.DeleteFunc(slices.Clone(b.verified), func(at int) bool { return !b.slots[at].compared || b.isKey(at) })
-	b.pairings = append(b.pairings, pairing{essential, true})
+	compared := slices.DeleteFunc(slices.Clone(b.Written), func(at int) bool { return !b.slots[at].compared || b.isKey(at) })
+	verified := slices.DeleteFunc(slices.Clone(compared), func(at int) bool { return !b.slots[at].verified })
+	b.pairings = append(b.pairings, pairing{columns: compared, nulls: true}, pairing{columns: compared, nulls: true, ruled: true},
+		pairing{columns: verified, nulls: true, ruled: true, sole: true})
 
 	for _, r := range b.table.References {
 		from, wholeFrom := b.slotsOf(r.From)
@@ -55,12 +58,20 @@ func (b *binding) bindConstraints(s database.Session) {
 		if b.isLink(r) && wholeFrom && wholeTo && !known {
 			b.links = append(b.links, link{from, to})
 		}
-		b.bindGuard(s, r)
+		b.bindGuards(s, r)
 	}
+	b.bindBlindGuards()
 }
 
 func (b *binding) bindIndex(index database.Index) {
 	columns, whole := b.slotsOf(index.Columns)
+	for _, c := range b.table.Columns {
+		for at := 0; c.Formula != "" && slices.Contains(index.Columns, c.Origin) && at < len(b.slots); at++ {
+			if database.Mentions(c.Formula, b.Columns[at].Name) && !slices.Contains(columns, at) {
+				columns = append(columns, at)
+			}
+		}
+	}
 	exact := whole && !index.Loose
 	if index.Unique && len(columns) > 0 {
 		b.uniques = append(b.uniques, unique{columns, exact})

@@ -24,6 +24,8 @@ type converter struct {
 	column database.Column
 	kind   value.Kind
 	isKey  bool
+	// listed is the type as which the list compares the source's cells.
+	listed value.Type
 	// nulls are the texts that stand for NULL.
 	nulls []string
 	// normalize is nil for cells that need no respelling, and fit if all fit.
@@ -49,6 +51,7 @@ func newConverter(c database.Column, source arrow.Field, rules engine.Rules, isK
 			return v, err
 		}
 	}
+	v.listed = listed
 	money, isMoney := value.MoneyOf(c.Field)
 	switch {
 	case v.kind == value.Text && c.Padded:

@@ -27,28 +27,65 @@ func (w *writer) execute(ctx context.Context, edits []edit) error {
 func (w *writer) executeAlike(ctx context.Context, edits []edit) error {
 	alike := edits[0].form
 	if alike.kind == insertRow {
-		s := database.Statement{Columns: w.Written, Rows: make([]row.Row, len(edits))}
-		if alike.detour {
-			s.Columns = slices.Concat(w.Written, w.own)
+		return w.insert(ctx, edits)
+	}
+	return w.guarded(ctx, edits, func() error {
+		if alike.deletes() {
+			return w.change(ctx, w.session.Delete, edits, nil)
 		}
-		for i, e := range edits {
-			s.Rows[i] = e.next
-		}
-		for part := range split(s) {
-			if err := w.session.Insert(ctx, part); err != nil {
+		for _, group := range w.byColumns(edits) {
+			if err := w.change(ctx, w.session.Update, group.edits, group.set); err != nil {
 				return err
 			}
 		}
 		return nil
+	})
+}
+
+// insert runs inserts. An edit is proven if the table's newest rows show its own.
+func (w *writer) insert(ctx context.Context, edits []edit) error {
+	s := database.Statement{Columns: w.Written, List: w.Written, Rows: make([]row.Row, len(edits))}
+	if edits[0].detour {
+		s.Columns = slices.Concat(w.Written, w.own)
 	}
-	if err := w.guard(ctx, edits); err != nil {
-		return err
+	for i, e := range edits {
+		s.Rows[i] = e.next
 	}
-	if alike.deletes() {
-		return w.change(ctx, w.session.Delete, edits, nil)
+	proven, next := make([]bool, len(edits)), 0
+	proves := func(i int, cells [][]byte) bool {
+		if i >= len(edits) || proven[i] || !w.holdsRow(cells, edits[i].next) {
+			return false
+		}
+		proven[i], next = true, i+1
+		edits[i].item.unproven--
+		return true
 	}
-	for _, group := range w.byColumns(edits) {
-		if err := w.change(ctx, w.session.Update, group.edits, group.set); err != nil {
+	// A page starts with older rows. Only after more than that is it worth finding
+	// the place again.
+	const pageRows = 300
+	var places map[string]int
+	misses := 0
+	for part := range split(s) {
+		err := w.session.Insert(ctx, part, func(cells [][]byte) {
+			if proves(next, cells) {
+				return
+			}
+			misses++
+			if misses == pageRows {
+				places = make(map[string]int, len(edits))
+				for i, e := range slices.Backward(edits) {
+					places[string(w.pick(e.next, w.Key))] = i
+				}
+			}
+			w.key = w.key[:0]
+			for _, at := range w.Key {
+				w.key = row.AppendCell(w.key, cells[at])
+			}
+			if i, known := places[string(w.key)]; known {
+				proves(i, cells)
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,8 +14,9 @@ type guard struct {
 	onDelete bool
 	// link is set if the rows that it reaches are the table's own.
 	link bool
-	// columns are those whose update fires it.
-	columns []int
+	// An update fires it by changing one of columns, which are written, or one of
+	// observed, whose new values only the server knows.
+	columns, observed []int
 	// fires is the condition that row t has rows for the action to reach. It is
 	// empty if those cannot be seen.
 	fires string
@@ -25,51 +25,115 @@ type guard struct {
 	cause   error
 }
 
-func (b *binding) bindGuard(s database.Session, r database.Reference) {
+func (b *binding) mayCascade() bool { return slices.Contains(b.layout.Allow, engine.GuardCascade) }
+
+// columnOf returns the table's column for one as its homes name it.
+func (b *binding) columnOf(name string) (database.Column, bool) {
+	at := slices.IndexFunc(b.table.Columns, func(c database.Column) bool { return c.Origin == name })
+	if at < 0 {
+		return database.Column{}, false
+	}
+	return b.table.Columns[at], true
+}
+
+func (b *binding) bindGuards(s database.Session, r database.Reference) {
 	if !b.isHome(r.Parent) || b.isHome(r.Child) && !b.isLink(r) {
 		return
 	}
-	columns, _ := b.slotsOf(r.To)
-	visible := !r.Hidden && !slices.ContainsFunc(r.To, func(name string) bool { return !slices.Contains(namesOf(b.table.Columns), name) })
-	if b.table.View && len(columns) < len(r.To) {
-		columns = b.Key // the likeliest to be there under another name
-	}
-	for _, onDelete := range []bool{true, false} {
-		action, event := actionOf(r, onDelete), "changing"
-		if action == database.Restrict || !onDelete && len(columns) == 0 {
-			continue
-		}
-		effect := "change"
-		if onDelete {
-			event = "deleting"
-			if action == database.Cascade {
-				effect = "delete"
-			}
-		}
-		mayCascade := slices.Contains(b.layout.Allow, engine.GuardCascade)
-		returns := b.returns(r, onDelete, map[*database.Reference]uint8{})
-		g := guard{onDelete: onDelete, link: b.isLink(r), columns: columns, allowed: mayCascade && !returns}
-		harm := fmt.Sprintf("%s its row would %s rows of %s that refer to it by %s", event, effect, r.Child, strings.Join(r.From, ", "))
-		if visible {
-			g.fires = b.fires(s, r, mayCascade)
-		} else {
-			harm = strings.Replace(harm, "would", "could", 1) + ", which cannot be looked up from here"
-		}
-		if visible && !onDelete && b.table.Collated {
-			same := make([]string, len(columns))
-			for i, at := range columns {
-				same[i] = "t." + b.SQL(s, at) + " IS " + s.Given(at)
-			}
-			g.fires += " AND NOT (" + strings.Join(same, " AND ") + ")"
-		}
-		g.cause = fmt.Errorf("%s; pass --allow %s if they should follow", harm, engine.GuardCascade)
-		if returns && (len(b.layout.Scope) == 0 || mayCascade) {
-			g.cause = fmt.Errorf("%s, and so rows of this table that the source still has", harm)
-		}
-		if !slices.ContainsFunc(b.guards, func(h guard) bool { return h.cause.Error() == g.cause.Error() }) { // a partition's copy
-			b.guards = append(b.guards, g)
+	var columns, observed []int
+	visible := !r.Hidden
+	for _, name := range r.To {
+		at := b.slotOf(name)
+		c, known := b.columnOf(name)
+		visible = visible && known
+		switch {
+		case !known: // a view may have it under a name that could not be traced
+			columns = append(columns, slices.DeleteFunc(slices.Clone(b.Written), func(at int) bool { return b.Columns[at].Origin != "" })...)
+		case at >= 0 && b.slots[at].verified:
+			columns = append(columns, at)
+		case at >= 0 || c.Generated || b.table.Triggered || b.table.Veiled:
+			observed = append(observed, b.observe(c))
 		}
 	}
+	fires := ""
+	if visible {
+		fires = b.fires(s, r)
+	}
+	b.addGuard(r, true, guard{onDelete: true, fires: fires})
+	for _, place := range b.table.Place { // a row leaves a partition by a delete
+		b.addGuard(r, true, guard{observed: []int{b.observe(place)}, fires: fires})
+	}
+	if visible && b.table.Collated && observed == nil && columns != nil {
+		same := make([]string, len(columns))
+		for i, at := range columns {
+			same[i] = "t." + b.SQL(s, at) + " IS " + s.Given(at)
+		}
+		fires += " AND NOT (" + strings.Join(same, " AND ") + ")"
+	}
+	if len(columns)+len(observed) > 0 {
+		b.addGuard(r, false, guard{columns: slices.Compact(slices.Sorted(slices.Values(columns))), observed: observed, fires: fires})
+	}
+}
+
+// observe returns the position of a column that is read before and after updates.
+func (b *binding) observe(c database.Column) int {
+	for _, at := range b.observed {
+		if b.Columns[at].Name == c.Name {
+			return at
+		}
+	}
+	b.observed, b.Columns = append(b.observed, len(b.Columns)), append(b.Columns, c)
+	return len(b.Columns) - 1
+}
+
+// addGuard completes a guard against a foreign key's action for a delete or an
+// update, if it has one.
+func (b *binding) addGuard(r database.Reference, ofDelete bool, g guard) {
+	action := actionOf(r, ofDelete)
+	if action == database.Restrict {
+		return
+	}
+	event, mood, effect, doubt := "changing", "would", "change", ""
+	if g.onDelete {
+		event = "deleting"
+	}
+	if ofDelete && action == database.Cascade {
+		effect = "delete"
+	}
+	if g.fires == "" {
+		mood, doubt = "could", ", which this role or view cannot look up"
+	}
+	harm := fmt.Sprintf("%s its row %s %s rows of %s that refer to it by %s%s", event, mood, effect, r.Child, strings.Join(r.From, ", "), doubt)
+	returns := b.returns(r, ofDelete, map[*database.Reference]uint8{})
+	g.link, g.allowed = b.isLink(r), b.mayCascade() && !returns
+	g.cause = fmt.Errorf("%s; pass --allow %s if they should follow", harm, engine.GuardCascade)
+	if returns && (len(b.layout.Scope) == 0 || b.mayCascade()) {
+		g.cause = fmt.Errorf("%s, and so rows of this table that the source still has", harm)
+	}
+	sameAs := func(h guard) bool { // as the copies of a key for partitions are
+		return h.cause.Error() == g.cause.Error() && slices.Equal(h.observed, g.observed)
+	}
+	if !slices.ContainsFunc(b.guards, sameAs) {
+		b.guards = append(b.guards, g)
+	}
+}
+
+// bindBlindGuards stands in for the foreign keys that the role is not shown. Those
+// could refer to any unique index.
+func (b *binding) bindBlindGuards() {
+	referable := b.table.View || slices.ContainsFunc(b.table.Indexes, func(index database.Index) bool { return index.Unique })
+	if !b.table.Blind || !referable {
+		return
+	}
+	g := guard{allowed: b.mayCascade(), cause: fmt.Errorf("this role is not shown all the tables that may refer to its row; "+
+		"grant it SELECT on the whole database, or pass --allow %s", engine.GuardCascade)}
+	for _, u := range b.uniques {
+		g.columns = append(g.columns, u.columns...)
+	}
+	if b.table.View {
+		g.columns = b.Written
+	}
+	b.guards = append(b.guards, g, guard{onDelete: true, allowed: g.allowed, cause: g.cause})
 }
 
 func actionOf(r database.Reference, onDelete bool) database.Action {
@@ -110,60 +174,23 @@ func (b *binding) returns(r database.Reference, onDelete bool, seen map[*databas
 
 // fires returns the condition that rows refer to row t, other than itself. Where
 // cascades are allowed, another scope's row counts only if more rows hang on it.
-func (b *binding) fires(s database.Session, r database.Reference, mayCascade bool) string {
+func (b *binding) fires(s database.Session, r database.Reference) string {
 	join := func(parent string, columns []string, child string) string {
 		terms := make([]string, len(columns))
-		for i := range columns {
-			terms[i] = parent + "." + s.Quote(r.To[i]) + " = " + child + "." + s.Quote(columns[i])
+		for i, name := range r.To {
+			if c, _ := b.columnOf(name); parent == "t" {
+				name = c.Name
+			}
+			terms[i] = parent + "." + s.Quote(name) + " = " + child + "." + s.Quote(columns[i])
 		}
 		return strings.Join(terms, " AND ")
 	}
 	condition := join("t", r.From, "c")
 	if b.isLink(r) {
 		condition += " AND CASE WHEN " + join("t", r.To, "c") + " THEN 0 ELSE 1 END = 1"
-		if scope := b.inScope(s, "c"); scope != "" && mayCascade && !b.table.View {
+		if scope := b.inScope(s, "c"); scope != "" && b.mayCascade() && !b.table.View {
 			condition += " AND (" + scope + " OR EXISTS (SELECT 1 FROM " + r.Child + " g WHERE " + join("c", r.From, "g") + "))"
 		}
 	}
 	return "EXISTS (SELECT 1 FROM " + r.Child + " c WHERE " + condition + ")"
-}
-
-// guard blames the keys whose deletes, or updates, would fire an action.
-func (w *writer) guard(ctx context.Context, edits []edit) error {
-	blamed := blame{}
-	for _, g := range w.guards {
-		var watched []edit
-		for _, e := range edits {
-			applies := g.onDelete == e.deletes() && (g.onDelete || w.differ(e.old.cells, e.next, g.columns))
-			if applies && (!g.allowed || e.detour) {
-				watched = append(watched, e)
-			}
-		}
-		if len(watched) == 0 {
-			continue
-		}
-		if g.fires == "" {
-			for _, e := range watched {
-				blamed[e.item.index] = refusal{cause: g.cause}
-			}
-			continue
-		}
-		// While the rows are locked, no one can make a new one refer to them.
-		s := w.locate(watched, nil)
-		if !g.onDelete {
-			s = w.locate(watched, g.columns)
-		}
-		s.Lock = true
-		if err := w.query(ctx, s, func(int, [][]byte) {}); err != nil {
-			return err
-		}
-		s.Lock, s.Also = false, g.fires
-		err := w.query(ctx, s, func(i int, _ [][]byte) {
-			blamed[watched[i].item.index] = refusal{cause: g.cause, blocked: true, shared: g.link}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return blamed.orNil()
 }

@@ -67,15 +67,27 @@ func (g graph) components(each func(nodes []int)) {
 	}
 }
 
-// schedule returns the edits in an order that meets their needs, with as few
-// changes of step as that allows. Edits that wait for each other go together. For
-// those, cycle has a number above 0, which it also has for the facts that tie them.
-func (t *ties) schedule() (ordered []edit, cycle []int) {
+// schedule is edits in an order that meets their needs.
+type schedule struct {
+	edits []edit
+	// cycle has a number above 0 for the edits that wait for each other, by their
+	// positions in the ties, and then for the facts that tie them. It is nil if
+	// there are none. Such edits go together.
+	cycle []int
+	// chained is set if an update or a delete shares a step with one that it needs.
+	chained bool
+}
+
+// schedule uses as few steps as it can. A statement inserts rows in their order, and
+// with chain it is trusted to update and delete them so too.
+func (t *ties) schedule(chain bool) schedule {
+	var cycle []int
+	chained := false
 	const kinds = int32(editKinds)
 	g := t.graph(len(t.edits), func(i int) int { return i })
 	// after has the last step that a node stands for, plus one.
 	after, cycles := make([]int32, len(g.waits)), 0
-	ordered = make([]edit, 0, len(t.edits))
+	ordered := make([]edit, 0, len(t.edits))
 	g.components(func(nodes []int) {
 		var ready int32
 		for _, node := range nodes {
@@ -99,7 +111,9 @@ func (t *ties) schedule() (ordered []edit, cycle []int) {
 					e.kind = deleteRow
 				}
 			case e.kind == insertRow:
-				from = max(ready-1, 0) // one statement inserts rows in their order
+				from = max(ready-1, 0)
+			case chain && ready > 0 && (ready-1)%kinds == int32(e.kind):
+				from, chained = ready-1, true
 			}
 			e.step = from + (int32(e.kind)-from%kinds+kinds)%kinds
 			ordered, last = append(ordered, e), max(last, e.step+1)
@@ -118,7 +132,7 @@ func (t *ties) schedule() (ordered []edit, cycle []int) {
 		}
 		return cmp.Compare(a.variant(), b.variant())
 	})
-	return ordered, cycle
+	return schedule{ordered, cycle, chained}
 }
 
 // variant numbers the statements that one step may need.

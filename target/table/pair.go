@@ -111,16 +111,24 @@ func (w *writer) partners(old []stored, sent []row.Row, pairings []pairing) (par
 			if taken[i] {
 				continue
 			}
-			if values, null = w.appendValues(values[:0], r, p.columns); p.nulls || !null {
+			values, null = w.appendValues(values[:0], r, p)
+			if p.nulls || !null {
 				next[i], first[string(values)] = first[string(values)], i+1
+			}
+		}
+		rivals := map[string]int{}
+		for i := 0; p.sole && i < len(old); i++ {
+			if partner[i] < 0 {
+				values, _ = w.appendValues(values[:0], old[i].cells, p)
+				rivals[string(values)]++
 			}
 		}
 		for i, r := range old {
 			if partner[i] >= 0 {
 				continue
 			}
-			values, _ = w.appendValues(values[:0], r.cells, p.columns)
-			if at := first[string(values)] - 1; at >= 0 {
+			values, _ = w.appendValues(values[:0], r.cells, p)
+			if at := first[string(values)] - 1; at >= 0 && (!p.sole || next[at] == 0 && rivals[string(values)] == 1) {
 				partner[i], taken[at], first[string(values)] = at, true, next[at]
 				left--
 			}

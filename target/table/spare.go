@@ -29,6 +29,10 @@ func (w *writer) vacate(ctx context.Context, t *ties, index int, rows []row.Row,
 			rows[i] = w.with(rows[i], at, nil)
 			continue
 		}
+		if w.Columns[at].Range {
+			rows[i] = w.with(rows[i], at, []byte(emptyRange))
+			continue
+		}
 		if makers[at] == nil {
 			maker, err := w.sparesFor(ctx, at, len(rows)+len(t.facts), how)
 			if err != nil {
@@ -95,13 +99,13 @@ func (w *writer) with(r row.Row, at int, cell []byte) row.Row {
 // isReferenced reports whether rows may follow a column's value, which they could
 // not do back from NULL.
 func (b *binding) isReferenced(at int) bool {
-	return slices.ContainsFunc(b.guards, func(g guard) bool { return !g.onDelete && slices.Contains(g.columns, at) })
+	return slices.ContainsFunc(b.guards, func(g guard) bool { return !g.onDelete && (slices.Contains(g.columns, at) || g.observed != nil) })
 }
 
 // parentOf returns the foreign key that a column is by itself, if any.
 func (b *binding) parentOf(at int) *database.Reference {
 	for i, r := range b.table.References {
-		if b.isHome(r.Child) && slices.Equal(r.From, []string{b.Columns[at].Name}) {
+		if b.isHome(r.Child) && slices.Equal(r.From, []string{b.Columns[at].Origin}) {
 			return &b.table.References[i]
 		}
 	}
@@ -115,20 +119,20 @@ func (w *writer) sparesFor(ctx context.Context, at, enough int, how tactic) (spa
 	if parent := w.parentOf(at); parent != nil && how != parkHigh {
 		free, err := database.All(ctx, w.session, fmt.Sprintf("SELECT p.%s FROM %s p WHERE p.%[1]s IS NOT NULL AND NOT EXISTS (SELECT 1 FROM %[3]s t WHERE t.%s = p.%[1]s) LIMIT %[5]d",
 			w.session.Quote(parent.To[0]), parent.Parent, w.Table, name, enough))
-		return func([]byte) []byte {
-			if len(free) == 0 {
-				return nil
-			}
-			defer func() { free = free[1:] }()
-			return []byte(free[0][0])
-		}, err
+		return oneOf(slices.Concat(free...)), err
+	}
+	if c.Labels != nil {
+		return oneOf(c.Labels), nil
 	}
 	if !kind.Numeric() && kind != value.Date && kind != value.Timestamp && kind != value.TimestampTZ {
 		return scrambler(c, how), nil
 	}
 	bound, direction := "max", int64(1)
-	if how == parkLow {
+	switch how {
+	case parkLow:
 		bound, direction = "min", -1
+	case parkBetween:
+		bound = "min"
 	}
 	edge, err := database.One(ctx, w.session, "SELECT "+bound+"("+name+") FROM "+w.Table)
 	if kind.Numeric() {
@@ -144,6 +148,17 @@ func (w *writer) sparesFor(ctx context.Context, at, enough int, how tactic) (spa
 		seconds += direction * day
 		return value.AppendTime(nil, time.Unix(seconds, 0).UTC(), min(kind, value.Timestamp))
 	}, err
+}
+
+func oneOf(values []string) spares {
+	return func([]byte) []byte {
+		if len(values) == 0 {
+			return nil
+		}
+		first := values[0]
+		values = values[1:]
+		return []byte(first)
+	}
 }
 
 // scrambler changes the first or the last word of a value, and keeps letters,

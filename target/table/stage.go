@@ -159,7 +159,7 @@ func (w *writer) addKeys(first int, spelling row.Row) error {
 			return err
 		}
 		w.others = cells
-		for i := range len(keys) {
+		for i := range keys {
 			start := keys[i]
 			for n, cell := range cells {
 				w.key = row.AppendCell(append(w.key[:0], start...), cell)

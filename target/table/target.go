@@ -8,6 +8,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/settings"
 )
 
@@ -98,7 +99,8 @@ func (t *Target) inspect(ctx context.Context, info *engine.TargetInfo) (err erro
 	if err != nil {
 		return err
 	}
-	if found != "" {
+	// Rows that a policy hides would be doubled, unless a unique key refused that.
+	if found != "" || t.table.Hidden && t.table.Used && !b.single {
 		info.Contents = engine.Occupied
 	}
 	return t.session.Exec(ctx, "ROLLBACK")
@@ -109,7 +111,11 @@ func (t *Target) lock(ctx context.Context) (err error) {
 	if t.layout.DryRun {
 		return nil
 	}
-	take := func() error { return t.holder.Lock(ctx, t.name, settings.ScopeID(t.layout.Scope)) }
+	scope := map[string]string{}
+	for column, text := range t.layout.Scope {
+		scope[names.Fold(column)] = text
+	}
+	take := func() error { return t.holder.Lock(ctx, t.name, settings.ScopeID(scope)) }
 	if t.holder != nil {
 		if take() == nil {
 			return nil

@@ -21,6 +21,9 @@ const (
 	released                  // a row no longer refers to this value
 )
 
+// emptyRange overlaps no other.
+const emptyRange = "empty"
+
 // tie says that an edit gives, or needs, a condition of one value.
 type tie struct {
 	edit int
@@ -98,6 +101,9 @@ func (w *writer) fact(c condition, constraint int, r row.Row, columns []int) (ha
 		s, cell := &w.slots[at], w.cells[at]
 		if cell == nil {
 			w.key, null = row.AppendNull(w.key), true
+			continue
+		}
+		if s.column.Range && string(cell) != emptyRange { // it may overlap any other
 			continue
 		}
 		cell = s.spelling(&s.a, cell, false)

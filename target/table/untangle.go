@@ -17,13 +17,18 @@ type tactic uint8
 
 // The tactics, in the order in which they are tried.
 const (
-	// direct writes them together, which a deferred constraint allows.
-	direct tactic = iota
+	// eager also puts a chain of updates or of deletes in one statement, which a
+	// server mostly works through in order.
+	eager tactic = iota
+	// direct writes a cycle together, which a deferred constraint allows.
+	direct
 	// parkAll first gives them all values that are out of the way: NULL if possible.
 	parkAll
-	// parkLow and parkHigh do that for one of each cycle, with values of their own.
+	// The next three do that for one of each cycle: with a value below all others,
+	// above them, or in a gap between.
 	parkLow
 	parkHigh
+	parkBetween
 	// byTrial finds an order that the ties do not show, for the rows of one key.
 	byTrial
 	// putBack takes the rows out, and puts them back with the table's own columns.
@@ -47,16 +52,23 @@ func (w *writer) untangle(ctx context.Context, items []*item, edits []edit, how 
 	const rounds = 8
 	for round := range rounds {
 		t := w.tie(edits, true)
-		_, cycle := t.schedule()
+		cycle := t.schedule(false).cycle
 		if cycle == nil {
 			break
 		}
-		steps, err := w.park(ctx, t, cycle, how)
+		anchors := make([]row.Row, len(w.links))
+		for n := 0; how == parkLow && n < len(anchors); n++ {
+			var err error
+			if anchors[n], err = w.anchor(ctx, t, n); err != nil {
+				return nil, err
+			}
+		}
+		steps, err := w.park(ctx, t, cycle, anchors, how)
 		if err != nil {
 			return nil, err
 		}
 		if len(steps) == 0 {
-			steps = w.withoutReferences(t, cycle, how)
+			steps = w.withoutReferences(t, cycle, anchors, how)
 		}
 		if len(steps) == 0 && round == 0 {
 			return nil, errTangled
@@ -83,7 +95,7 @@ func (t *ties) inCycle(list []tie, c condition, cycle []int) []tie {
 
 // park returns updates by which rows give up early what others wait for: their
 // references, or in a cycle without those, their unique values.
-func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]edit, error) {
+func (w *writer) park(ctx context.Context, t *ties, cycle []int, anchors []row.Row, how tactic) ([]edit, error) {
 	parked := map[int]row.Row{}
 	current := func(i int) row.Row {
 		if r := parked[i]; r != nil {
@@ -92,16 +104,8 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 		return t.edits[i].old.cells
 	}
 	broken, unlinked := map[int]bool{}, map[int]bool{}
-	anchors := map[int]row.Row{}
 	for _, k := range t.inCycle(t.gives, released, cycle) {
-		l := w.links[k.constraint]
-		if _, known := anchors[k.constraint]; !known && how == parkLow {
-			var err error
-			if anchors[k.constraint], err = w.anchor(ctx, t, k.constraint); err != nil {
-				return nil, err
-			}
-		}
-		if r := w.unlink(current(k.edit), l, anchors[k.constraint], how); r != nil {
+		if r := w.unlink(current(k.edit), w.links[k.constraint], anchors[k.constraint], how); r != nil {
 			parked[k.edit], broken[cycle[k.edit]], unlinked[k.edit] = r, true, true
 		}
 	}
@@ -126,7 +130,7 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, how tactic) ([]
 	}
 	var steps []edit
 	for i, e := range t.edits {
-		if next := parked[i]; next != nil {
+		if next := parked[i]; next != nil && !bytes.Equal(next, e.old.cells) {
 			steps = append(steps, edit{form: form{kind: updateRow, detour: e.deletes() || unlinked[i]}, item: e.item, old: e.old, next: next})
 		}
 	}
@@ -200,18 +204,17 @@ func (w *writer) unlink(r row.Row, l link, anchor row.Row, how tactic) row.Row {
 
 // withoutReferences returns all the edits in order, with those in a cycle not yet
 // referring to the rows that they wait for. It returns nil if there are none such.
-func (w *writer) withoutReferences(t *ties, cycle []int, how tactic) []edit {
+func (w *writer) withoutReferences(t *ties, cycle []int, anchors []row.Row, how tactic) []edit {
 	edits, changed := slices.Clone(t.edits), false
 	for _, k := range t.inCycle(t.needs, present, cycle) {
-		if r := w.unlink(edits[k.edit].next, w.links[k.constraint], nil, how); r != nil {
+		if r := w.unlink(edits[k.edit].next, w.links[k.constraint], anchors[k.constraint], how); r != nil {
 			edits[k.edit].next, changed = r, true
 		}
 	}
 	if !changed {
 		return nil
 	}
-	edits, _ = w.tie(edits, false).schedule()
-	return edits
+	return w.tie(edits, false).schedule(false).edits
 }
 
 // tryEach writes the edits of one key singly, again and again while any is taken.
@@ -240,10 +243,10 @@ func (w *writer) tryEach(ctx context.Context, items []*item, edits []edit) error
 // takeOut turns the updates in cycles into deletes and inserts. No trigger may see
 // that, and the guards let no action fire for it.
 func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
-	if w.table.Triggered || w.table.View {
+	if w.table.Triggered || w.table.Veiled || w.table.View {
 		return nil, errTangled
 	}
-	_, cycle := w.tie(edits, false).schedule()
+	cycle := w.tie(edits, false).schedule(false).cycle
 	var out, others []edit
 	for i, e := range edits {
 		if e.kind == updateRow && cycle[i] > 0 {

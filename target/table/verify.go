@@ -67,7 +67,7 @@ func (w *writer) discrepancy(it *item) error {
 	if len(it.old)+len(it.rows) == 0 {
 		return nil
 	}
-	same := pairing{w.verified, true}
+	same := pairing{columns: w.verified, nulls: true}
 	partner, taken := w.partners(it.old, it.rows, []pairing{same})
 	missing, extra := slices.Index(taken, false), slices.Index(partner, -1)
 	switch {
@@ -90,7 +90,9 @@ func (w *writer) discrepancy(it *item) error {
 		if agreeing := len(w.verified) - len(differing); agreeing > most && len(differing) > 0 {
 			at := differing[0]
 			most, cause = agreeing, w.slots[at].changed(sent[at], read[at], "was read back as")
-			if !w.slots[at].isKey && !w.slots[at].digest {
+			if w.table.Hidden || !w.table.Triggered && !w.table.Veiled {
+				cause = fmt.Errorf("%w; a policy or another writer may have kept the row from changing", cause)
+			} else if !w.slots[at].isKey && !w.slots[at].digest {
 				cause = fmt.Errorf("%w; if a trigger sets it on purpose, name it in --unverified", cause)
 			}
 		}

@@ -213,25 +213,28 @@ func (w *writer) leaveOneOut(ctx context.Context, unit []*item) error {
 // tryAll writes all the items or none, by each tactic in turn if their edits wait
 // for each other.
 func (w *writer) tryAll(ctx context.Context, items []*item) (refused, err error) {
-	for how := direct; how < tactics && len(items) > 0; how++ {
-		var tangled bool
+	for how := eager; how < tactics && len(items) > 0; how++ {
+		var tried schedule
 		failure, err := w.attempt(ctx, func() (err error) {
-			tangled, err = w.apply(ctx, items, how)
+			tried, err = w.apply(ctx, items, how)
 			return err
 		})
-		if failure == nil || !tangled {
+		if failure == nil || tried.cycle == nil && !tried.chained {
 			return failure, err
 		}
 		if !errors.Is(failure, errTangled) {
 			refused = failure
+		}
+		if how == eager && !tried.chained {
+			how = direct // which it has just been
 		}
 	}
 	return refused, nil
 }
 
 // apply writes the rows that differ and reads their keys back. It leaves the items
-// as they were, and reports whether some of the edits wait for each other.
-func (w *writer) apply(ctx context.Context, given []*item, how tactic) (tangled bool, err error) {
+// as they were, and returns the schedule that it started from.
+func (w *writer) apply(ctx context.Context, given []*item, how tactic) (first schedule, err error) {
 	w.try.reset()
 	edits := w.pair(given)
 	// What follows reads the items again, and a rollback would outdate that.
@@ -247,26 +250,26 @@ func (w *writer) apply(ctx context.Context, given []*item, how tactic) (tangled 
 		edits[i].item = items[len(items)-1]
 		edits[i].item.unproven++
 	}
-	ordered, cycle := w.tie(edits, false).schedule()
-	tangled = cycle != nil
-	if tangled && how != direct {
+	first = w.tie(edits, false).schedule(how == eager)
+	ordered := first.edits
+	if how > direct {
 		if edits, err = w.untangle(ctx, items, edits, how); err != nil && w.isRefusal(err) {
-			return true, errTangled
+			return first, errTangled
 		} else if err != nil {
-			return true, err
+			return first, err
 		}
-		ordered, _ = w.tie(edits, false).schedule()
+		ordered = w.tie(edits, false).schedule(false).edits
 	}
 	if err := w.execute(ctx, ordered); err != nil {
-		return tangled, err
+		return first, err
 	}
 	if err := w.session.Check(ctx); err != nil {
-		return tangled, err
+		return first, err
 	}
-	if !tangled {
+	if how <= direct {
 		items = slices.DeleteFunc(items, func(it *item) bool { return it.unproven == 0 })
 	}
-	return tangled, w.verify(ctx, items)
+	return first, w.verify(ctx, items)
 }
 
 // advance moves each column's sequence past the values that were written to it, so

@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	errRowSize     = 1118
-	errNoSuchTable = 1146
-	errLockWait    = 1205
+	errRowSize      = 1118
+	errDenied       = 1142
+	errColumnDenied = 1143
+	errNoSuchTable  = 1146
+	errLockWait     = 1205
 	// The server requires a primary key, as MariaDB and as MySQL say it.
 	errNeedsKey, errNeedsPrimaryKey = 1173, 3750
 )

@@ -39,11 +39,11 @@ func (c *conn) Inspect(ctx context.Context, table string) (*database.Table, erro
 		return nil, err
 	}
 	name := database.Disclose(table)
-	homes, err := c.homes(ctx, name)
+	homes, definitions, err := c.homes(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	t := &database.Table{View: len(homes) > 1, Singles: true}
+	t := &database.Table{View: len(definitions) > 0, Singles: true}
 	unsafe, err := database.One(ctx, c, "SELECT engine FROM information_schema.tables JOIN information_schema.engines USING (engine)"+about(homes...)+" AND transactions <> 'YES'")
 	if err != nil {
 		return nil, err
@@ -59,31 +59,36 @@ func (c *conn) Inspect(ctx context.Context, table string) (*database.Table, erro
 	if t.Columns, err = c.tableColumns(ctx, name, t.Triggered || t.View); err != nil {
 		return nil, err
 	}
-	if t.Indexes, err = c.indexes(ctx, homes); err != nil {
+	database.Trace(t.Columns, definitions)
+	if err := c.inspectRole(ctx, t); err != nil {
+		return nil, err
+	}
+	if t.Indexes, err = c.indexes(ctx, homes, t.Columns); err != nil {
 		return nil, err
 	}
 	c.identify(t)
 	for _, home := range homes {
 		t.Homes = append(t.Homes, c.fullName(c.database, home))
 	}
-	t.References, err = c.references(ctx)
+	t.References, err = c.references(ctx, t.Homes)
 	return t, err
 }
 
 func (c *conn) fullName(schema, table string) string { return c.Quote(schema) + "." + c.Quote(table) }
 
 // homes returns a table's name as the server keeps it, and for a view the names of
-// what it is made from. A view whose definition is not shown may be made from any.
-func (c *conn) homes(ctx context.Context, name string) ([]string, error) {
+// what it is made from, with the definitions of the views among them. A view whose
+// definition is not shown may be made from any.
+func (c *conn) homes(ctx context.Context, name string) (homes, views []string, err error) {
 	own, err := database.All(ctx, c, "SELECT table_name, table_type FROM information_schema.tables"+about(name))
 	if err != nil || len(own) == 0 {
-		return []string{name}, err
+		return []string{name}, nil, err
 	}
 	if !slices.ContainsFunc(own, func(r []string) bool { return r[0] == name }) {
 		name = own[0][0]
 	}
 	if own[0][1] != "VIEW" {
-		return []string{name}, nil
+		return []string{name}, nil, nil
 	}
 	all, err := database.All(ctx, c, `SELECT table_name, view_definition, table_type FROM information_schema.tables
 		LEFT JOIN information_schema.views USING (table_schema, table_name) WHERE table_schema = database()`)
@@ -94,13 +99,34 @@ func (c *conn) homes(ctx context.Context, name string) ([]string, error) {
 			definitions[r[0]] = database.List(all, func(r []string) string { return r[0] })
 		}
 	}
-	return database.Sources(name, definitions), err
+	homes = database.Sources(name, definitions)
+	for _, r := range all {
+		if r[2] == "VIEW" && slices.Contains(homes, r[0]) {
+			views = append(views, r[1])
+		}
+	}
+	return homes, views, err
+}
+
+// inspectRole finds what the server keeps from this role. It shows only the tables
+// on which that has some privilege, and tells that a table is missing only to a role
+// that may read them all.
+func (c *conn) inspectRole(ctx context.Context, t *database.Table) error {
+	_, err := c.Columns(ctx, "SELECT 1 FROM keydiff_no_such_table")
+	t.Blind = is(err, errDenied)
+	if !t.Blind && !is(err, errNoSuchTable) {
+		return err
+	}
+	grants, err := database.All(ctx, c, `SELECT grantee, current_user() FROM information_schema.user_privileges WHERE privilege_type = 'TRIGGER'
+		UNION ALL SELECT grantee, current_user() FROM information_schema.schema_privileges WHERE privilege_type = 'TRIGGER' AND table_schema = database()`)
+	t.Veiled = t.Blind || !slices.ContainsFunc(grants, func(r []string) bool { return strings.ReplaceAll(r[0], "'", "") == r[1] })
+	return err
 }
 
 // tableColumns takes every column to have a default if something else may fill it.
 func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]database.Column, error) {
 	attributes, err := database.All(ctx, c, `SELECT column_name, column_type, data_type, coalesce(character_maximum_length, -1), is_nullable = 'NO',
-			column_default IS NOT NULL OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> '', extra LIKE '%on update%'
+			column_default IS NOT NULL OR extra LIKE '%auto_increment%', generation_expression, extra LIKE '%on update%'
 		FROM information_schema.columns`+about(name)+` ORDER BY ordinal_position`)
 	if err != nil {
 		return nil, err
@@ -111,7 +137,8 @@ func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]da
 	}
 	for i, a := range attributes {
 		column := &columns[i]
-		column.Declared, column.NotNull, column.HasDefault, column.Generated = a[1], a[4] == "1", a[5] == "1" || filled, a[6] == "1"
+		column.Declared, column.NotNull, column.HasDefault, column.Generated = a[1], a[4] == "1", a[5] == "1" || filled, a[6] != ""
+		column.Origin, column.Formula = a[0], a[6]
 		column.Restless = a[7] == "1" || filled && strings.Contains(a[2], "time") // a view does not tell
 		length, _ := strconv.Atoi(a[3])
 		refine(column, a[2], length)
@@ -119,31 +146,17 @@ func (c *conn) tableColumns(ctx context.Context, name string, filled bool) ([]da
 	return columns, nil
 }
 
-// indexes gives an index on an expression or a generated column the columns that
-// its SQL mentions.
-func (c *conn) indexes(ctx context.Context, homes []string) ([]database.Index, error) {
+// indexes gives an index on an expression the columns that its SQL mentions.
+func (c *conn) indexes(ctx context.Context, homes []string, columns []database.Column) ([]database.Index, error) {
 	parts, err := database.All(ctx, c, `SELECT concat(table_name, '.', index_name), non_unique = 0, sub_part IS NOT NULL AND non_unique = 0, column_name
 			/*!80013 , expression */ FROM information_schema.statistics`+about(homes...)+`
 		AND index_type IN ('BTREE', 'HASH') ORDER BY table_name, index_name <> 'PRIMARY', index_name, seq_in_index`)
-	if err != nil {
-		return nil, err
-	}
-	columns, err := database.All(ctx, c, "SELECT column_name, generation_expression FROM information_schema.columns"+about(homes...))
 	var rows [][]string
 	for _, part := range parts {
-		expression := strings.Join(part[4:], "")
+		rows = append(rows, part)
 		for _, column := range columns {
-			if column[0] == part[3] {
-				expression += column[1]
-			}
-		}
-		if expression == "" {
-			rows = append(rows, part)
-			continue
-		}
-		for _, column := range columns {
-			if database.Mentions(expression, column[0]) {
-				rows = append(rows, []string{part[0], part[1], "1", column[0]})
+			if column.Origin != "" && database.Mentions(strings.Join(part[4:], ""), column.Origin) {
+				rows = append(rows, []string{part[0], part[1], "1", column.Origin})
 			}
 		}
 	}
@@ -173,26 +186,37 @@ func (c *conn) identify(t *database.Table) {
 	t.ID = []database.Column{digest}
 }
 
-func (c *conn) references(ctx context.Context) ([]database.Reference, error) {
+// references takes a key to cascade if its rules are not shown, which MariaDB does
+// not to a role that may only read its table.
+func (c *conn) references(ctx context.Context, homes []string) ([]database.Reference, error) {
 	const own = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
-	rules, err := database.All(ctx, c, `SELECT constraint_schema, table_name, constraint_name, delete_rule, update_rule
-		FROM information_schema.referential_constraints WHERE @@foreign_key_checks AND constraint_schema`+own)
-	if len(rules) == 0 {
+	parts, err := database.All(ctx, c, `SELECT table_schema, table_name, constraint_name, referenced_table_schema, referenced_table_name, column_name, referenced_column_name
+		FROM information_schema.key_column_usage WHERE @@foreign_key_checks AND referenced_table_name IS NOT NULL AND table_schema`+own+` ORDER BY 1, 2, 3, ordinal_position`)
+	if len(parts) == 0 {
 		return nil, err
 	}
+	rules, err := database.All(ctx, c, `SELECT constraint_schema, table_name, constraint_name, delete_rule, update_rule
+		FROM information_schema.referential_constraints WHERE constraint_schema`+own)
 	actions := map[[3]string][]string{}
 	for _, r := range rules {
 		actions[[3]string(r)] = r[3:]
 	}
-	parts, err := database.All(ctx, c, `SELECT table_schema, table_name, constraint_name, referenced_table_schema, referenced_table_name, column_name, referenced_column_name
-		FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND table_schema`+own+` ORDER BY 1, 2, 3, ordinal_position`)
 	var rows [][]string
 	for _, r := range parts {
-		if action := actions[[3]string(r)]; action != nil {
-			rows = append(rows, []string{r[2], c.fullName(r[0], r[1]), c.fullName(r[3], r[4]), r[5], r[6], action[0], action[1], ""})
+		action := actions[[3]string(r)]
+		if action == nil {
+			action = []string{"CASCADE", "CASCADE"}
+		}
+		rows = append(rows, []string{r[2], c.fullName(r[0], r[1]), c.fullName(r[3], r[4]), r[5], r[6], action[0], action[1], ""})
+	}
+	references := database.ReferencesOf(rows)
+	for i, r := range references {
+		if slices.Contains(homes, r.Parent) {
+			_, unread := c.Columns(ctx, "SELECT "+database.List(r.From, c.Quote)+" FROM "+r.Child+" LIMIT 0")
+			references[i].Hidden = is(unread, errDenied) || is(unread, errColumnDenied)
 		}
 	}
-	return database.ReferencesOf(rows), err
+	return references, err
 }
 
 func (*conn) Foresee(_ context.Context, columns []database.Column) (future []database.Column, _ error) {

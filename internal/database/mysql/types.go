@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -83,6 +84,10 @@ func refine(c *database.Column, base string, length int) {
 		c.Scaled, c.Adapt = true, finite
 	case "timestamp":
 		c.Adapt = func(form []byte) ([]byte, error) { return bytes.TrimSuffix(form, []byte{'Z'}), nil }
+	case "enum":
+		for _, quoted := range regexp.MustCompile(`'(?:[^']|'')*'`).FindAllString(c.Declared, -1) {
+			c.Labels = append(c.Labels, database.Disclose(quoted))
+		}
 	case "uuid":
 		c.Field = value.Field(c.Name, value.UUID)
 	case "set", "inet4", "inet6":

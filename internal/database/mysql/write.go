@@ -41,19 +41,19 @@ func (*conn) Check(context.Context) error { return nil }
 func (c *conn) Commit(ctx context.Context) error { return c.Exec(ctx, "COMMIT") }
 
 func (c *conn) Select(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {
-	rows, err := c.stage(ctx, "INSERT", s)
+	join, first, err := c.join(ctx, s)
 	if err != nil {
 		return err
 	}
-	query := "SELECT keydiff_n"
+	query := "SELECT s.keydiff_n"
 	if len(s.List) > 0 {
 		query += ", " + c.plan.Names(c, s.List)
 	}
-	query += " FROM " + c.join(rows, s)
+	query += " FROM " + join
 	if s.Lock {
 		query += " FOR UPDATE"
 	}
-	return c.each(ctx, query, rows.first, each)
+	return c.each(ctx, query, first, each)
 }
 
 func (c *conn) Cast(ctx context.Context, at int, given []row.Row, limits bool, each func(int, [][]byte)) error {
@@ -65,7 +65,7 @@ func (c *conn) Cast(ctx context.Context, at int, given []row.Row, limits bool, e
 	if err != nil {
 		return err
 	}
-	return c.each(ctx, "SELECT keydiff_n, "+c.Given(at)+" FROM "+rows.from+" WHERE "+rows.own, rows.first, each)
+	return c.each(ctx, "SELECT keydiff_n, "+c.Given(at)+" FROM "+rows.name+" s WHERE "+rows.own("s"), rows.first, each)
 }
 
 func (c *conn) each(ctx context.Context, query string, first int, each func(int, [][]byte)) error {
@@ -76,7 +76,7 @@ func (c *conn) each(ctx context.Context, query string, first int, each func(int,
 	return database.EachNumbered(rows, first, each)
 }
 
-func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+func (c *conn) Insert(ctx context.Context, s database.Statement, _ func([][]byte)) error {
 	return c.insert(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+")", s, "", -1)
 }
 
@@ -86,22 +86,22 @@ func (c *conn) Update(ctx context.Context, s database.Statement, _ func(int, [][
 			return "UPDATE " + c.plan.Table + " SET " + c.plan.Assignments(c, s, given)
 		})
 	}
-	rows, err := c.stage(ctx, "INSERT", s)
+	join, _, err := c.join(ctx, s)
 	if err != nil {
 		return err
 	}
-	return c.Exec(ctx, "UPDATE "+c.join(rows, s)+" SET "+c.plan.Assignments(c, s, c.Given))
+	return c.Exec(ctx, "UPDATE "+join+" SET "+c.plan.Assignments(c, s, c.Given))
 }
 
 func (c *conn) Delete(ctx context.Context, s database.Statement, _ func(int, [][]byte)) error {
 	if s.One {
 		return c.singly(ctx, s, func(func(int) string) string { return "DELETE FROM " + c.plan.Table })
 	}
-	rows, err := c.stage(ctx, "INSERT", s)
+	join, _, err := c.join(ctx, s)
 	if err != nil {
 		return err
 	}
-	return c.Exec(ctx, "DELETE t FROM "+c.join(rows, s))
+	return c.Exec(ctx, "DELETE t FROM "+join)
 }
 
 // singly runs a statement for each row, since a join takes no LIMIT.

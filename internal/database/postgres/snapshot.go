@@ -27,10 +27,7 @@ func (c *conn) Pin(ctx context.Context, query string) (hidden bool, err error) {
 		if hidden, err = c.hidesRows(ctx, query); err != nil {
 			return false, err
 		}
-		replaced, err := database.One(ctx, c, `SELECT 1 FROM `+inUse+` l LEFT JOIN pg_class c ON c.oid = relation
-			WHERE c.oid IS NULL OR relfilenode <> pg_relation_filenode(relation)
-				OR quote_ident(relname) <> (pg_identify_object('pg_class'::regclass, relation, 0)).name`)
-		if err != nil || replaced == "" {
+		if replaced, err := c.Replaced(ctx); err != nil || !replaced {
 			return hidden, err
 		}
 		if err := c.Exec(ctx, "ROLLBACK"); err != nil {
@@ -41,6 +38,13 @@ func (c *conn) Pin(ctx context.Context, query string) (hidden bool, err error) {
 		}
 	}
 	return false, fault.ErrSourceChanged
+}
+
+// Replaced implements database.Pinner.
+func (c *conn) Replaced(ctx context.Context) (bool, error) {
+	replaced, err := database.One(ctx, c, `SELECT 1 FROM `+inUse+` l LEFT JOIN pg_class c ON c.oid = relation, pg_identify_object('pg_class'::regclass, relation, 0) live
+		WHERE live.type <> 'index' AND (c.oid IS NULL OR relfilenode <> pg_relation_filenode(relation) OR quote_ident(relname) <> live.name)`)
+	return replaced != "", err
 }
 
 // hidesRows plans a query, which locks its tables, and reports whether a policy

@@ -1,7 +1,9 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,6 +20,9 @@ type inspected struct {
 	copies, deferred bool
 	// These are as in database.Table.
 	view, returns bool
+	// appends is set if its last pages can be read by themselves, and show new rows
+	// as they will stay.
+	appends bool
 }
 
 func (c *conn) Describe(ctx context.Context, query string) ([]database.Column, error) {
@@ -94,7 +99,11 @@ func (c *conn) inspect(ctx context.Context, table, oid string) (*database.Table,
 	facts, err := database.All(ctx, c, `SELECT relkind, row_security_active(oid),
 			EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (`+oids+`) AND NOT tgisinternal AND tgenabled <> 'D')
 				OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class IN (`+oids+`) AND ev_type <> '1'),
-			EXISTS (SELECT FROM pg_trigger WHERE tgdeferrable)
+			EXISTS (SELECT FROM pg_trigger WHERE tgdeferrable), has_table_privilege(oid, 'select'), has_table_privilege(oid, 'insert'),
+			(SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+				WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'select')),
+			EXISTS (SELECT FROM unnest(ARRAY[`+oids+`]::oid[]) home WHERE pg_relation_size(home) > 0),
+			current_setting('server_version_num')::int >= 140000
 		FROM pg_class WHERE oid = `+oid)
 	if err != nil {
 		return nil, err
@@ -103,17 +112,20 @@ func (c *conn) inspect(ctx context.Context, table, oid string) (*database.Table,
 	t.View, t.Triggered = kind == "v", facts[0][2] == "t"
 	t.Returns = (kind == "r" || kind == "p") && facts[0][1] != "t" && !t.Triggered
 	c.table = inspected{returns: t.Returns, copies: !t.View && facts[0][1] != "t", deferred: facts[0][3] == "t", view: t.View}
-	id := database.Text("")
-	switch id.Declared = "text"; {
+	t.Veiled, t.Used = facts[0][4] != "t" || facts[0][5] != "t", facts[0][7] == "t"
+	switch ctid, tableoid := expression("ctid", "tid"), expression("tableoid", "oid"); {
+	case facts[0][4] != "t" || kind != "r" && kind != "p": // ctid takes the right to all columns
+		t.ID = []database.Column{expression("ROW("+facts[0][6]+")::text", "text")}
 	case kind == "r" && len(homes) == 1:
-		id.Expression, id.Declared, t.IDSeeks = "ctid", "tid", true
-	case kind == "r" || kind == "p":
-		id.Expression = "concat(tableoid, ctid)"
+		t.ID, t.IDSeeks = []database.Column{ctid}, true
+		c.table.appends = t.Returns && facts[0][8] == "t"
 	default:
-		id.Expression = "ROW(t.*)::text"
+		t.ID, t.IDSeeks, t.Place = []database.Column{ctid, tableoid}, true, []database.Column{tableoid}
 	}
-	t.ID = []database.Column{id}
-	if t.Columns, err = c.tableColumns(ctx, oid, oids, t.View); err != nil {
+	if t.Columns, err = c.tableColumns(ctx, oid); err != nil {
+		return nil, err
+	}
+	if err := c.inherit(ctx, t, oids, database.List(above, func(home []string) string { return home[0] })); err != nil {
 		return nil, err
 	}
 	if t.Indexes, err = c.indexes(ctx, oid, oids); err != nil {
@@ -123,30 +135,64 @@ func (c *conn) inspect(ctx context.Context, table, oid string) (*database.Table,
 	return t, err
 }
 
-// tableColumns takes what a view's own catalog lacks from the columns of the same
-// names in its homes.
-func (c *conn) tableColumns(ctx context.Context, oid, homes string, view bool) ([]database.Column, error) {
-	stored := oid
-	if view {
-		stored = homes
+func expression(sql, declared string) database.Column {
+	column := database.Text("")
+	column.Expression, column.Declared = sql, declared
+	return column
+}
+
+// inherit gives the columns of a view what only those of its homes know, and the
+// columns of a partition what only the tables above it do.
+func (c *conn) inherit(ctx context.Context, t *database.Table, homes, above string) error {
+	if t.View {
+		definitions, err := database.All(ctx, c, "SELECT pg_get_viewdef(oid) FROM pg_class WHERE relkind = 'v' AND oid IN ("+homes+")")
+		if err != nil {
+			return err
+		}
+		database.Trace(t.Columns, slices.Concat(definitions...))
+		above = homes
 	}
+	if above == "" {
+		return nil
+	}
+	tables, err := database.All(ctx, c, "SELECT oid FROM pg_class WHERE relkind = 'p' OR relkind = 'r' AND NOT relispartition INTERSECT SELECT unnest(ARRAY["+above+"]::oid[])")
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		stored, err := c.tableColumns(ctx, table[0])
+		if err != nil {
+			return err
+		}
+		for i := range t.Columns {
+			own := &t.Columns[i]
+			if at := slices.IndexFunc(stored, func(s database.Column) bool { return s.Name == own.Origin }); at >= 0 {
+				own.Generated, own.Fixed = own.Generated || stored[at].Generated, own.Fixed || stored[at].Fixed
+				own.Sequence = cmp.Or(own.Sequence, stored[at].Sequence)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *conn) tableColumns(ctx context.Context, oid string) ([]database.Column, error) {
 	// Declared has no length, as a cast to one would cut text without a word.
 	attributes, err := database.All(ctx, c, `WITH RECURSIVE base(number, element, type, modifier) AS (
 			SELECT attnum, false, atttypid, atttypmod FROM pg_attribute WHERE attrelid = `+oid+` AND attnum > 0 AND NOT attisdropped
 			UNION ALL SELECT number, element OR typtype <> 'd', CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, greatest(modifier, typtypmod)
 			FROM base JOIN pg_type ON oid = type WHERE typtype = 'd' OR NOT element AND typinput = 'array_in'::regproc AND typdelim = ','),
 		plain AS (SELECT base.* FROM base JOIN pg_type ON oid = type WHERE typtype <> 'd')
-		SELECT a.attname, p.type, p.modifier, e.type, e.modifier, format_type(p.type, -1), format_type(atttypid, atttypmod), attnotnull,
+		SELECT a.attname, p.type, p.modifier, e.type, e.modifier, format_type(p.type, -1), format_type(atttypid, atttypmod), attnotnull OR typnotnull,
 			atthasdef OR attidentity <> '' OR typdefault IS NOT NULL OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = attrelid AND tgtype & 3 = 3),
-			generated OR NOT pg_column_is_updatable(attrelid, attnum, true) AND pg_relation_is_updatable(attrelid, true) & 20 = 20, fixed, sequence
+			attgenerated <> '' OR NOT pg_column_is_updatable(attrelid, attnum, true) AND pg_relation_is_updatable(attrelid, true) & 20 = 20, attidentity = 'a',
+			(SELECT seqrelid::regclass FROM pg_sequence WHERE seqrelid IN (
+				SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = attrelid AND refobjsubid = attnum
+				UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid AND refclassid = 'pg_class'::regclass
+					WHERE adrelid = attrelid AND adnum = attnum) LIMIT 1),
+			(SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum AND attgenerated <> ''),
+			(SELECT json_agg(enumlabel) FROM pg_enum WHERE enumtypid = p.type), p.type IN (SELECT rngtypid FROM pg_range)
 		FROM pg_attribute a JOIN pg_type ON pg_type.oid = atttypid
 		JOIN plain p ON p.number = attnum AND NOT p.element LEFT JOIN plain e ON e.number = attnum AND e.element
-		CROSS JOIN LATERAL (SELECT bool_or(h.attgenerated <> ''), bool_or(h.attidentity = 'a'), min((
-				SELECT seqrelid FROM pg_sequence WHERE seqrelid IN (
-					SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid AND refobjid = h.attrelid AND refobjsubid = h.attnum
-					UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid AND refclassid = 'pg_class'::regclass
-						WHERE adrelid = h.attrelid AND adnum = h.attnum) LIMIT 1))::regclass
-			FROM pg_attribute h WHERE h.attrelid IN (`+stored+`) AND h.attname = a.attname) home(generated, fixed, sequence)
 		WHERE attrelid = `+oid+` ORDER BY attnum`)
 	if err != nil {
 		return nil, err
@@ -171,6 +217,10 @@ func (c *conn) tableColumns(ctx context.Context, oid, homes string, view bool) (
 		}
 		column.Declared, column.Limited, column.Sequence = a[5], a[6], a[11]
 		column.NotNull, column.HasDefault, column.Generated, column.Fixed = a[7] == "t", a[8] == "t", a[9] == "t", a[10] == "t"
+		column.Origin, column.Formula, column.Range = a[0], a[12], a[14] == "t"
+		if err := json.Unmarshal([]byte(cmp.Or(a[13], "null")), &column.Labels); err != nil {
+			return nil, err
+		}
 		columns[i] = column
 	}
 	return columns, nil

@@ -90,7 +90,7 @@ func columnOf(name string, oid uint32, modifier int32) database.Column {
 
 // withEra spells the years before 1 as the server reads them.
 func withEra(form []byte) ([]byte, error) {
-	if form[0] != '-' && !bytes.HasPrefix(form, []byte("0000")) {
+	if form[0] != '-' && !bytes.HasPrefix(form, []byte("0000")) || bytes.HasPrefix(form, []byte("0000-00")) {
 		return form, nil
 	}
 	end := bytes.IndexByte(form[1:], '-') + 1

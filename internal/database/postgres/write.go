@@ -73,13 +73,27 @@ func (c *conn) Cast(ctx context.Context, at int, rows []row.Row, limits bool, ea
 	return database.EachNumbered(c.query(ctx, "SELECT keydiff_n, "+cast+" FROM "+unnest([]int{at}), c.toArrays(rows)), 1, each)
 }
 
-func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+func (c *conn) Insert(ctx context.Context, s database.Statement, each func([][]byte)) error {
 	into := c.plan.Table + " (" + c.plan.Names(c, s.Columns) + ")"
 	if !c.table.copies {
 		return c.change(ctx, "INSERT INTO "+into+" OVERRIDING SYSTEM VALUE SELECT "+database.List(s.Columns, c.Given)+" FROM "+unnest(s.Columns), s.Rows)
 	}
-	_, err := c.pg.CopyFrom(ctx, &copyText{rows: s.Rows}, "COPY "+into+" FROM STDIN")
-	return detailed(err)
+	const many = 100
+	lastPage := ""
+	if c.table.appends && len(s.Rows) >= many {
+		var err error
+		if lastPage, err = database.One(ctx, c, "SELECT greatest(pg_relation_size("+literal(c.plan.Table)+") / current_setting('block_size')::int - 1, 0)"); err != nil {
+			return err
+		}
+	}
+	if _, err := c.pg.CopyFrom(ctx, &copyText{rows: s.Rows}, "COPY "+into+" FROM STDIN"); err != nil || lastPage == "" {
+		return detailed(err)
+	}
+	newest := c.query(ctx, "SELECT "+c.plan.Names(c, s.List)+" FROM "+c.plan.Table+" WHERE ctid >= '("+lastPage+",0)'", nil)
+	return database.Each(newest, func(cells [][]byte) error {
+		each(cells)
+		return nil
+	})
 }
 
 func (c *conn) Update(ctx context.Context, s database.Statement, each func(int, [][]byte)) error {

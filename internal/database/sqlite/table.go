@@ -55,9 +55,14 @@ func (c *conn) Inspect(ctx context.Context, table string) (*database.Table, erro
 	}
 	t.Returns = kind == "table" && !t.Triggered
 	c.table.returns = t.Returns
-	primary, err := c.tableColumns(ctx, name, strict, t)
+	primary, err := c.tableColumns(ctx, name, sql, strict, t)
 	if err != nil {
 		return nil, err
+	}
+	if t.View {
+		if err := c.trace(ctx, table, t.Columns); err != nil {
+			return nil, err
+		}
 	}
 	c.identify(t, withoutRowid, primary)
 	for _, home := range homes {
@@ -94,20 +99,51 @@ func isRowid(table string) string {
 	return "pk = 1 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(" + literal(table) + ") WHERE origin = 'pk')"
 }
 
-func (c *conn) tableColumns(ctx context.Context, name string, strict bool, t *database.Table) (primary []database.Column, err error) {
+func (c *conn) tableColumns(ctx context.Context, name, sql string, strict bool, t *database.Table) (primary []database.Column, err error) {
 	all, err := database.All(ctx, c, `SELECT name, type, "notnull", dflt_value IS NOT NULL, hidden, pk, `+isRowid(name)+`
 		FROM pragma_table_xinfo(`+literal(name)+`) WHERE hidden <> 1`)
 	for _, a := range all {
 		column := columnOf(a[0], a[1])
 		rowid := a[6] == "1" // for which NULL would take the next number
 		column.NotNull, column.HasDefault, column.Generated = a[2] == "1" || rowid, a[3] == "1" || rowid, a[4] != "0"
-		column.Variants = variants(column, strict)
+		column.Origin, column.Variants = a[0], variants(column, strict)
+		if column.Generated {
+			column.Formula = formula(sql, a[0])
+		}
 		t.Columns = append(t.Columns, column)
 		if a[5] != "0" {
 			primary = append(primary, column)
 		}
 	}
 	return primary, err
+}
+
+// formula returns what is between the parentheses after a generated column's AS.
+func formula(sql, column string) string {
+	start := regexp.MustCompile(`(?is)[(,]\s*\W?` + regexp.QuoteMeta(column) + `\W.*?\bAS\s*\(`).FindStringIndex(sql)
+	for depth, i := 1, 0; start != nil && start[1]+i < len(sql); i++ {
+		switch sql[start[1]+i] {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		if depth == 0 {
+			return sql[start[1]:][:i]
+		}
+	}
+	return ""
+}
+
+func (c *conn) trace(ctx context.Context, view string, columns []database.Column) error {
+	statement, err := c.prepare(ctx, "SELECT * FROM "+view)
+	if err != nil {
+		return err
+	}
+	for i := range columns {
+		columns[i].Origin = statement.ColumnOriginName(i)
+	}
+	return statement.Close()
 }
 
 // identify tells rows apart by the rowid, the primary key, or else all their cells.

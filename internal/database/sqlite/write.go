@@ -78,7 +78,7 @@ func (c *conn) Cast(ctx context.Context, at int, rows []row.Row, _ bool, each fu
 	return c.run(ctx, "REPLACE INTO "+name+" (rowid, cell) VALUES (1, "+c.Given(at)+") RETURNING cell", s, each)
 }
 
-func (c *conn) Insert(ctx context.Context, s database.Statement) error {
+func (c *conn) Insert(ctx context.Context, s database.Statement, _ func([][]byte)) error {
 	return c.run(ctx, "INSERT INTO "+c.plan.Table+" ("+c.plan.Names(c, s.Columns)+") VALUES ("+database.List(s.Columns, c.Given)+")", s, nil)
 }
 

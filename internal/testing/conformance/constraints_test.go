@@ -75,9 +75,16 @@ func deletesOwnParent(j *job) {
 	j.sync(0, "id,boss\n3,3\n5,5\n", "-k", "id")
 	j.sync(0, "id,boss\n5,5\n")
 	j.expect("SELECT * FROM t", "5,5")
+
+	j.sql("CREATE TABLE u (id integer PRIMARY KEY, code integer NOT NULL UNIQUE, boss integer NOT NULL, FOREIGN KEY (boss) REFERENCES u (code))")
+	for _, dump := range []string{"id,code,boss\n1,1,1\n2,2,2\n", "id,code,boss\n1,7,7\n2,2,2\n"} {
+		j.run(0, "sync", j.write("dump.csv", dump), "-k", "id", "--state", "u", "--to", j.table("u"))
+	}
+	j.expect("SELECT * FROM u", "1,7,7", "2,2,2")
 }
 
 func swaps(j *job) {
+	j.sql(j.pick("CREATE TYPE label AS ENUM ('a', 'b', 'c', 'd')", "DO 1", "SELECT 1"))
 	j.sql("CREATE TABLE desk (id integer PRIMARY KEY)", "INSERT INTO desk VALUES (10), (20), (30), (40)")
 	for i, c := range []struct {
 		declared, values string
@@ -89,6 +96,8 @@ func swaps(j *job) {
 		{declared: "varchar(20) NOT NULL CHECK (v LIKE '_@example.org')", values: "a@example.org b@example.org c@example.org"},
 		{declared: "varchar(20) NOT NULL CHECK (v LIKE 'SKU-%')", values: "SKU-1 SKU-2 SKU-3"},
 		{declared: "smallint NOT NULL CHECK (v > 0)", values: "1 2 3"},
+		{declared: "integer NOT NULL CHECK (v BETWEEN 1 AND 9)", values: "1 2 9"},
+		{declared: j.pick("label", "enum('a', 'b', 'c', 'd')", "text") + " NOT NULL", values: "a b c"},
 		{declared: "smallint NOT NULL", values: "32765 32766 32767"},
 		{declared: "date NOT NULL", values: "2024-01-01 2024-01-02 2024-01-03"},
 		{declared: j.pick("uuid", "char(36)", "text") + " NOT NULL", values: "00000000-0000-4000-8000-000000000001 00000000-0000-4000-8000-000000000002 00000000-0000-4000-8000-000000000003"},
@@ -146,4 +155,57 @@ func deferredConstraints(j *job) {
 	j.sync(2, "id,p,seat\n0,9,3\n1,,2\n2,,1\n").says("rejected 1 key", "key 0:")
 	j.expect("SELECT id, seat FROM t", "1,2", "2,1")
 	j.expect("SELECT event FROM log", "UPDATE", "UPDATE")
+}
+
+// indirectCascades checks referenced values that the server derives from the dump's.
+func indirectCascades(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, v integer, mail varchar(9) NOT NULL, folded varchar(9) GENERATED ALWAYS AS (lower(mail)) STORED UNIQUE)",
+		"CREATE TABLE child (folded varchar(9), FOREIGN KEY (folded) REFERENCES t (folded) ON UPDATE CASCADE)")
+	j.sync(0, "id,v,mail\n1,0,a\n2,0,b\n3,0,c\n4,0,d\n", "-k", "id")
+	j.sql("INSERT INTO child VALUES ('a'), ('b')")
+	j.sync(2, "id,v,mail\n1,0,x\n2,1,B\n3,0,d\n4,0,c\n").says("rejected 1 key", "key 1:", "child")
+	j.expect("SELECT id, v, mail FROM t", "1,0,a", "2,1,B", "3,0,d", "4,0,c")
+	j.expect("SELECT * FROM child", "a", "b")
+}
+
+func renamingViews(j *job) {
+	j.sql("CREATE TABLE base (id "+j.pick("serial", "integer", "integer")+" PRIMARY KEY, code integer, mail varchar(9) UNIQUE)",
+		"CREATE TABLE child (id integer, mail varchar(9), FOREIGN KEY (id) REFERENCES base (id) ON DELETE CASCADE, FOREIGN KEY (mail) REFERENCES base (mail) ON UPDATE SET NULL)",
+		"CREATE VIEW t AS SELECT id rid, code id, mail AS address FROM base")
+	if j.db.Scheme == "sqlite" {
+		j.trigger("u", "INSTEAD OF UPDATE", "UPDATE base SET mail = new.address WHERE id = old.rid;")
+		j.trigger("d", "INSTEAD OF DELETE", "DELETE FROM base WHERE id = old.rid;")
+	}
+	j.sql("INSERT INTO base VALUES (1, 10, 'a'), (2, 20, 'b'), (3, 30, 'c'), (4, 40, 'd')", "INSERT INTO child VALUES (1, 'b')")
+	j.sync(2, "id,rid,address\n20,2,x\n40,4,y\n", "-k", "id", "--max-deletes", "2").says("rejected 2 keys", "key 10:", "key 20:")
+	j.expect("SELECT id, mail FROM base", "1,a", "2,b", "4,y")
+	j.expect("SELECT * FROM child", "1,b")
+	if j.db.Scheme == "postgres" {
+		j.expect("SELECT last_value FROM base_id_seq", "4")
+	}
+}
+
+func shifts(j *job) {
+	const rows = 300
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, place integer NOT NULL UNIQUE)")
+	for i, shift := range []int{0, 1, -1} {
+		dump := "id,place\n"
+		for id := range rows {
+			dump += fmt.Sprint(id, ",", id+shift, "\n")
+		}
+		j.sync(0, dump, "-k", "id", "--batch-size", "100")
+		j.expect("SELECT DISTINCT place - id FROM t", fmt.Sprint(shift))
+		if i == 0 {
+			j.watchWrites()
+		}
+	}
+	j.expect("SELECT count(*) FROM log", fmt.Sprint(2*rows))
+}
+
+func exclusions(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, span int4range NOT NULL, EXCLUDE USING gist (span WITH &&))", "CREATE TABLE child (id integer REFERENCES t)")
+	j.sync(0, "id,span\n1,\"[1,7)\"\n2,\"[7,9)\"\n", "-k", "id")
+	j.sql("INSERT INTO child VALUES (1), (2)")
+	j.sync(0, "id,span\n1,\"[6,9)\"\n2,\"[1,6)\"\n")
+	j.expect("SELECT id, lower(span) FROM t", "1,6", "2,1")
 }

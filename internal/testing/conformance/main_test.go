@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 var ownChecks = map[string][]func(*job){
 	"sqlite": {untypedColumns, sqliteIndexes, sqliteSinceSpellings, storageClasses, sqliteModules, conflictClauses},
 	"postgres": {lostCommitReply, serverRestart, postgresTypes, postgresReplicas, postgresSpellings, postgresMoney,
-		identityColumns, sequences, publications, partitions, rowSecurity, reloadedSource, deferredConstraints, abandonsWait},
-	"mysql": {lostCommitReply, serverRestart, mysqlTypes, mysqlSpellings, requiredPrimaryKey, invisibleColumns, binaryUUIDs, selfUpdatingColumns, abandonsWait},
+		identityColumns, sequences, publications, partitions, rowSecurity, reloadedSource, deferredConstraints, exclusions, columnGrants, abandonsWait},
+	"mysql": {lostCommitReply, serverRestart, mysqlTypes, mysqlSpellings, requiredPrimaryKey, invisibleColumns, binaryUUIDs, unshownChildren, selfUpdatingColumns, abandonsWait},
 }
 
 func TestDatabases(t *testing.T) {
@@ -76,6 +76,7 @@ func conform(t *testing.T, start dbtest.Starter) {
 		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
 		keepsOtherRows, twinRows, respellsInPlace, changedNullRules, rewritingTriggers, swallowedWrites, namesOnlyTheFaultyCell, listsRejects, updatableViews,
 		cascades, cascadesBack, selfReferences, referenceCycles, deletesOwnParent, swaps, looseUniqueIndexes, oneWriter, waitsForLocks,
+		indirectCascades, renamingViews, shifts, pairsUnderRules,
 	}, ownChecks[server.Scheme]...) {
 		run(nameOf(check), check)
 	}

@@ -1,6 +1,10 @@
 package conformance
 
-import "github.com/keydiff/keydiff/internal/testing/dbtest"
+import (
+	"strings"
+
+	"github.com/keydiff/keydiff/internal/testing/dbtest"
+)
 
 func mysqlSpellings(j *job) {
 	j.takes(
@@ -50,4 +54,24 @@ func selfUpdatingColumns(j *job) {
 	j.sync(0, "id,v,at\n1,a,2020-01-01\n", "-k", "id")
 	j.sync(0, "id,v,at\n1,b,2020-01-01\n")
 	j.expect("SELECT v, year(at) FROM t", "b,2020")
+}
+
+// unshownChildren checks roles to which the server does not show a foreign key.
+func unshownChildren(j *job) {
+	role := "role_" + j.db.Name
+	account := role + "@'127.0.0.1'"
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, v text)", "CREATE TABLE child (id integer, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)",
+		"CREATE USER "+account+" IDENTIFIED BY '"+dbtest.Password+"'",
+		"GRANT SELECT, INSERT, UPDATE, DELETE ON t TO "+account, "GRANT CREATE TEMPORARY TABLES ON "+j.db.Name+".* TO "+account)
+	sync := func(code int, dump string) outcome {
+		j.Helper()
+		return j.run(code, "sync", j.write("dump.csv", dump), "-k", "id", "--state", "state", "--to", strings.Replace(j.table("t"), dbtest.User+":", role+":", 1))
+	}
+	sync(0, "id,v\n1,a\n2,b\n3,c\n")
+	j.sql("INSERT INTO child VALUES (1)")
+	sync(2, "id,v\n3,d\n").says("rejected 2 keys", "grant it SELECT")
+	j.sql("GRANT SELECT ON " + j.db.Name + ".* TO " + account)
+	sync(2, "id,v\n3,d\n").says("rejected 1 key", "child")
+	j.expect("SELECT * FROM t", "1,a", "3,d")
+	j.expect("SELECT * FROM child", "1")
 }

@@ -135,6 +135,8 @@ func partitions(j *job) {
 	j.sql("INSERT INTO child VALUES (2, 'n')")
 	j.sync(2, "id,region,v\n1,n,a\n3,s,d\n4,w,e\n").says("rejected 2 keys", "key 2:", "key 4:")
 	j.expect("SELECT * FROM t", "1,n,a", "2,n,c", "3,s,d")
+	j.sync(2, "id,region,v\n1,n,a\n2,s,c\n3,s,d\n").says("key 2:", "child")
+	j.expect("SELECT id FROM child", "2")
 }
 
 func rowSecurity(j *job) {
@@ -159,18 +161,22 @@ func rowSecurity(j *job) {
 	j.sql("ALTER POLICY p ON t USING (true)", "INSERT INTO child VALUES (4)", "ALTER TABLE child ENABLE ROW LEVEL SECURITY")
 	sync(2, "id,v\n1,a\n2,b\n3,x\n").says("key 4:", "child", "--allow cascade")
 	j.expect("SELECT * FROM child", "4")
+	j.run(3, "sync", j.write("dump.csv", "id\n4\n"), "-k", "id", "--state", "child", "--to", strings.TrimSuffix(table, "t")+"child").says("--allow row-security")
 }
 
 func reloadedSource(j *job) {
-	j.sql("CREATE TABLE t AS SELECT 1 AS id", "CREATE VIEW v AS SELECT * FROM t")
+	j.sql("CREATE TABLE t AS SELECT 1 AS id", "CREATE VIEW v AS SELECT * FROM t",
+		"CREATE FUNCTION f() RETURNS SETOF integer LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT id FROM t; END'")
 	j.write("dump.csv", "id\n1\n")
 	for _, c := range []struct {
 		reload string
 		source []string
+		code   int
 	}{
-		{"TRUNCATE t; INSERT INTO t VALUES (1)", []string{j.table("t")}},
-		{"TRUNCATE t; INSERT INTO t VALUES (1)", []string{j.db.URL, "--query", "SELECT * FROM v"}},
-		{"DROP TABLE t CASCADE; CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE next (id integer)", []string{j.table("t")}},
+		{"TRUNCATE t; INSERT INTO t VALUES (1)", []string{j.table("t")}, 0},
+		{"TRUNCATE t; INSERT INTO t VALUES (1)", []string{j.db.URL, "--query", "SELECT * FROM v"}, 0},
+		{"TRUNCATE t; INSERT INTO t VALUES (1)", []string{j.db.URL, "--query", "SELECT id FROM f() id"}, 2},
+		{"DROP TABLE t CASCADE; CREATE TABLE t AS SELECT 1 AS id", []string{j.table("t")}, 0},
 	} {
 		conn, err := j.db.Connect(j.Context())
 		j.must(err)
@@ -180,6 +186,17 @@ func reloadedSource(j *job) {
 		j.await("SELECT count(*) FROM pg_locks WHERE NOT granted", "1")
 		j.must(conn.Exec(j.Context(), "COMMIT"))
 		j.must(conn.Close())
-		j.must(cmd.Wait())
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != c.code {
+			j.Fatalf("%v: %v, want exit status %d", c.source[1:], err, c.code)
+		}
 	}
+}
+
+func columnGrants(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, v text, secret text)")
+	url := j.asRole("SELECT (id, v), INSERT (id, v), UPDATE (id, v), DELETE ON t")
+	for _, dump := range []string{"id,v\n1,a\n2,b\n", "id,v\n1,c\n"} {
+		j.run(0, "sync", j.write("dump.csv", dump), "-k", "id", "--state", "state", "--to", url+"#t")
+	}
+	j.expect("SELECT id, v FROM t", "1,c")
 }

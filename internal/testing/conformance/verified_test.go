@@ -151,3 +151,16 @@ func updatableViews(j *job) {
 	j.expect("SELECT * FROM base", "1,b,kept", "2,a,kept", "3,c,kept", "5,e,new")
 	j.expect("SELECT * FROM child", "1", "3")
 }
+
+func pairsUnderRules(j *job) {
+	j.sql("CREATE TABLE t (id integer, v varchar(9), own varchar(9))")
+	j.sync(0, "id,v\n1,b\n1,c\n", "-k", "id", "--ignore-case")
+	j.sql("UPDATE t SET own = v")
+	j.sync(0, "id,v\n1,a\n1,B\n1,c\n")
+	j.expect("SELECT v, own FROM t", "a,NULL", "B,b", "c,c")
+
+	// What a trigger has made of a column says little of which row is which.
+	j.sql("UPDATE t SET v = lower(v)")
+	j.sync(0, "id,v\n1,X\n1,Y\n1,C\n1,B\n", "--ignore-case=false", "--accept-schema", "--unverified", "v")
+	j.expect("SELECT v, own FROM t", "X,NULL", "Y,NULL", "B,b", "C,c")
+}
