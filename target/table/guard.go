@@ -27,6 +27,12 @@ type guard struct {
 
 func (b *binding) mayCascade() bool { return slices.Contains(b.layout.Allow, engine.GuardCascade) }
 
+// reflexive reports whether an update may set off an action on the table's own rows,
+// which changes them after the statement has returned them.
+func (b *binding) reflexive() bool {
+	return slices.ContainsFunc(b.guards, func(g guard) bool { return g.link && !g.onDelete })
+}
+
 // columnOf returns the table's column for one as its homes name it.
 func (b *binding) columnOf(name string) (database.Column, bool) {
 	at := slices.IndexFunc(b.table.Columns, func(c database.Column) bool { return c.Origin == name })

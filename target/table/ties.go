@@ -50,9 +50,11 @@ func (w *writer) tie(edits []edit, all bool) *ties {
 			break
 		}
 		// note ties an edit to the value of some columns in one of its rows.
+		// An update that leaves them alone is not tied, unless they change their meaning.
+		shifts := false
 		note := func(i int, c condition, constraint int, r row.Row, columns []int, nulls bool) {
 			e := &edits[i]
-			if r == nil || e.kind == updateRow && !w.differ(e.old.cells, e.next, columns) {
+			if r == nil || e.kind == updateRow && !shifts && !w.differ(e.old.cells, e.next, columns) {
 				return
 			}
 			hash, null := w.fact(c, constraint, r, columns)
@@ -80,6 +82,7 @@ func (w *writer) tie(edits []edit, all bool) *ties {
 				}
 			}
 			for n, l := range w.links {
+				shifts = w.succeedsParent(edits[i], l) || w.yieldsToParent(edits[i], l)
 				if giving {
 					note(i, present, n, next, l.to, false)
 					note(i, released, n, old, l.from, false)
@@ -88,9 +91,27 @@ func (w *writer) tie(edits []edit, all bool) *ties {
 					note(i, released, n, old, l.to, false)
 				}
 			}
+			shifts = false
 		}
 	}
 	return t
+}
+
+// succeedsParent reports whether an update gives a row the value that it referred to.
+func (w *writer) succeedsParent(e edit, l link) bool {
+	return e.kind == updateRow && w.differ(e.old.cells, e.next, l.to) && w.refers(e.old.cells, e.next, l)
+}
+
+// yieldsToParent reports whether an update leaves a row referring to the value that
+// it gives up.
+func (w *writer) yieldsToParent(e edit, l link) bool {
+	return e.kind == updateRow && w.differ(e.old.cells, e.next, l.to) && w.refers(e.next, e.old.cells, l)
+}
+
+func (w *writer) refers(child, parent row.Row, l link) bool {
+	from, null := w.fact(present, 0, child, l.from)
+	to, _ := w.fact(present, 0, parent, l.to)
+	return !null && from == to
 }
 
 // fact hashes a condition of a row's value in some columns, and reports whether any

@@ -86,6 +86,18 @@ func (w *writer) untangle(ctx context.Context, items []*item, edits []edit, how 
 	return edits, nil
 }
 
+// miscounted reports whether a row must let go of its parent before it takes that
+// one's value. SQLite counts such an update as mending two broken references, and
+// would then commit another that is still broken.
+func (w *writer) miscounted(edits []edit) bool {
+	for _, l := range w.links {
+		if slices.ContainsFunc(edits, func(e edit) bool { return w.succeedsParent(e, l) && w.unlink(e.old.cells, l, nil, parkAll) != nil }) {
+			return true
+		}
+	}
+	return false
+}
+
 // inCycle returns the ties of a condition that are part of a cycle.
 func (t *ties) inCycle(list []tie, c condition, cycle []int) []tie {
 	return slices.DeleteFunc(slices.Clone(list), func(k tie) bool {
@@ -104,9 +116,19 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, anchors []row.R
 		return t.edits[i].old.cells
 	}
 	broken, unlinked := map[int]bool{}, map[int]bool{}
-	for _, k := range t.inCycle(t.gives, released, cycle) {
+	// A row outside a cycle lets go too, or its parent could not be moved.
+	awaited := map[int]int{}
+	for _, k := range t.needs {
+		if k.condition == released && cycle[k.edit] > 0 {
+			awaited[k.fact] = cycle[k.edit]
+		}
+	}
+	for _, k := range t.gives {
+		if awaited[k.fact] == 0 {
+			continue
+		}
 		if r := w.unlink(current(k.edit), w.links[k.constraint], anchors[k.constraint], how); r != nil {
-			parked[k.edit], broken[cycle[k.edit]], unlinked[k.edit] = r, true, true
+			parked[k.edit], broken[awaited[k.fact]], unlinked[k.edit] = r, true, true
 		}
 	}
 	wanted := make([][]int, len(w.uniques))

@@ -43,7 +43,7 @@ func (w *writer) verify(ctx context.Context, items []*item) error {
 			continue
 		}
 		if cause := w.discrepancy(it); cause != nil {
-			blamed[it.index] = refusal{cause: cause, unsure: true}
+			blamed[it.index] = refusal{cause: cause, unsure: true, blocked: w.reflexive()}
 		}
 	}
 	return blamed.orNil()

@@ -222,7 +222,7 @@ func (w *writer) tryAll(ctx context.Context, items []*item) (refused, err error)
 		if failure == nil || tried.cycle == nil && !tried.chained {
 			return failure, err
 		}
-		if !errors.Is(failure, errTangled) {
+		if refused == nil || !errors.Is(failure, errTangled) {
 			refused = failure
 		}
 		if how == eager && !tried.chained {
@@ -252,6 +252,9 @@ func (w *writer) apply(ctx context.Context, given []*item, how tactic) (first sc
 	}
 	first = w.tie(edits, false).schedule(how == eager)
 	ordered := first.edits
+	if how <= direct && first.cycle != nil && w.miscounted(edits) {
+		return first, errTangled
+	}
 	if how > direct {
 		if edits, err = w.untangle(ctx, items, edits, how); err != nil && w.isRefusal(err) {
 			return first, errTangled
@@ -266,7 +269,7 @@ func (w *writer) apply(ctx context.Context, given []*item, how tactic) (first sc
 	if err := w.session.Check(ctx); err != nil {
 		return first, err
 	}
-	if how <= direct {
+	if how <= direct && !w.reflexive() {
 		items = slices.DeleteFunc(items, func(it *item) bool { return it.unproven == 0 })
 	}
 	return first, w.verify(ctx, items)

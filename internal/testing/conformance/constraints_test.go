@@ -83,6 +83,22 @@ func deletesOwnParent(j *job) {
 	j.expect("SELECT * FROM u", "1,7,7", "2,2,2")
 }
 
+// tradesWithParent moves the values that rows refer to, while the references stay.
+func tradesWithParent(j *job) {
+	for i, action := range []string{"CASCADE", "SET NULL", "NO ACTION"} {
+		j.sql("DROP TABLE IF EXISTS t", "CREATE TABLE t (id integer PRIMARY KEY, u integer NOT NULL UNIQUE, boss integer, FOREIGN KEY (boss) REFERENCES t (u) ON DELETE CASCADE ON UPDATE "+action+")")
+		flags := []string{"sync", "dump.csv", "-k", "id", "--state", fmt.Sprint(i), "--to", j.table("t")}
+		for _, rows := range [][]string{{"1,10,10", "2,20,30", "3,30,30"}, {"1,11,10", "2,10,30", "3,30,30"}, {"1,10,10", "2,11,30", "3,30,30"}} {
+			j.write("dump.csv", "id,u,boss\n"+strings.Join(rows, "\n"))
+			j.run(0, flags...)
+			j.expect("SELECT * FROM t", rows...)
+		}
+		j.write("dump.csv", "id,u,boss\n1,10,10\n2,30,30\n3,31,30\n4,40,99\n")
+		j.run(2, flags...).says("key 4:")
+		j.expect("SELECT * FROM t", "1,10,10", "2,30,30", "3,31,30")
+	}
+}
+
 func swaps(j *job) {
 	j.sql(j.pick("CREATE TYPE label AS ENUM ('a', 'b', 'c', 'd')", "DO 1", "SELECT 1"))
 	j.sql("CREATE TABLE desk (id integer PRIMARY KEY)", "INSERT INTO desk VALUES (10), (20), (30), (40)")

@@ -102,6 +102,10 @@ func (c *check) strands(old, now record, future map[string][]record) bool {
 		return false
 	}
 	refers := func(r record) bool { return c.refers(k, r, old) }
+	// MySQL deletes no row that refers to itself, and this one has no other to refer to.
+	if now == nil && c.db.Scheme == "mysql" && refers(old) && k.from[len(k.from)-1].notNull && len(slices.Concat(slices.Collect(maps.Values(future))...)) == 0 {
+		return true
+	}
 	for key, rows := range c.present() {
 		if slices.ContainsFunc(rows, refers) && slices.ContainsFunc(future[key], refers) {
 			return true

@@ -17,7 +17,7 @@ type pairing []int
 // pairings returns every way in which docs/databases.md allows a key's old rows to
 // pair with its new ones. There are several where rows are alike.
 func (c *check) pairings(old, now []record) []pairing {
-	stages := []func(a, b record) bond{c.equalRows, c.shareUniqueValue, c.equalButForSpelling, func(_, _ record) bond {
+	stages := []func(a, b record) bond{c.equalRows, c.shareUniqueValue, c.equalButForSpelling, c.equalByRules, func(_, _ record) bond {
 		if len(old) == 1 && len(now) == 1 {
 			return must
 		}
@@ -102,4 +102,14 @@ func (c *check) equalButForSpelling(a, b record) bond {
 		return must
 	}
 	return never
+}
+
+// equalByRules leaves it open which of several rows that the list calls equal pair.
+func (c *check) equalByRules(a, b record) bond {
+	for _, col := range c.columns {
+		if !slices.Contains(c.key, col) && !col.ignored && !col.unverified && c.rules.compared(col, a[col.name]) != c.rules.compared(col, b[col.name]) {
+			return never
+		}
+	}
+	return may
 }
