@@ -137,18 +137,27 @@ func (w *writer) byColumns(edits []edit) (groups []updates) {
 		}
 		members[string(mask)] = append(members[string(mask)], e)
 	}
-	var rest updates
+	// Setting a link's column, even to its own value, makes SQLite count references
+	// anew, which it gets wrong for a row that refers to itself.
+	rests := map[string]int{}
 	for _, m := range masks {
 		set := slices.DeleteFunc(slices.Clone(w.Written), func(at int) bool { return m[at] == 0 })
 		if len(members[m]) >= few {
 			groups = append(groups, updates{set, members[m]})
 			continue
 		}
+		var linked []byte
+		for _, l := range w.links {
+			for _, at := range slices.Concat(l.from, l.to) {
+				linked = append(linked, m[at])
+			}
+		}
+		if _, known := rests[string(linked)]; !known {
+			rests[string(linked)], groups = len(groups), append(groups, updates{})
+		}
+		rest := &groups[rests[string(linked)]]
 		rest.set = slices.Compact(slices.Sorted(slices.Values(append(rest.set, set...))))
 		rest.edits = append(rest.edits, members[m]...)
-	}
-	if rest.edits != nil {
-		groups = append(groups, rest)
 	}
 	return groups
 }

@@ -83,6 +83,14 @@ func deletesOwnParent(j *job) {
 	j.expect("SELECT * FROM u", "1,7,7", "2,2,2")
 }
 
+// updatesOwnParent changes a row that refers to itself along with another's value.
+func updatesOwnParent(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, u integer NOT NULL UNIQUE, boss integer, v integer, FOREIGN KEY (boss) REFERENCES t (u))")
+	j.sync(0, "id,u,boss,v\n1,10,10,0\n2,20,,0\n3,30,10,0\n", "-k", "id")
+	j.sync(0, "id,u,boss,v\n1,10,10,1\n2,21,,1\n3,30,10,1\n")
+	j.expect("SELECT * FROM t", "1,10,10,1", "2,21,NULL,1", "3,30,10,1")
+}
+
 // tradesWithParent moves the values that rows refer to, while the references stay.
 func tradesWithParent(j *job) {
 	for i, action := range []string{"CASCADE", "SET NULL", "NO ACTION"} {

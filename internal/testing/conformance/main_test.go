@@ -76,7 +76,7 @@ func conform(t *testing.T, start dbtest.Starter) {
 		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
 		keepsOtherRows, twinRows, respellsInPlace, changedNullRules, rewritingTriggers, swallowedWrites, namesOnlyTheFaultyCell, listsRejects, updatableViews,
 		cascades, cascadesBack, selfReferences, referenceCycles, deletesOwnParent, tradesWithParent, swaps, looseUniqueIndexes,
-		oneWriter, waitsForLocks,
+		updatesOwnParent, oneWriter, waitsForLocks,
 		indirectCascades, renamingViews, shifts, pairsUnderRules,
 	}, ownChecks[server.Scheme]...) {
 		run(nameOf(check), check)

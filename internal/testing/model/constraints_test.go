@@ -68,7 +68,7 @@ func (c *check) serverErred() bool {
 	all := records(slices.Concat(c.after.rows, c.after.others))
 	return slices.ContainsFunc(records(c.after.rows), func(r record) bool {
 		wasItself := func(old record) bool {
-			return c.keyOf(old) == c.keyOf(r) && c.refers(c.table.self, r, old) && !c.refers(c.table.self, old, old)
+			return c.keyOf(old) == c.keyOf(r) && c.refers(c.table.self, r, old)
 		}
 		return c.clashes(r, all) && slices.ContainsFunc(records(c.before.rows), wasItself)
 	})
@@ -102,8 +102,11 @@ func (c *check) strands(old, now record, future map[string][]record) bool {
 		return false
 	}
 	refers := func(r record) bool { return c.refers(k, r, old) }
-	// MySQL deletes no row that refers to itself, and this one has no other to refer to.
-	if now == nil && c.db.Scheme == "mysql" && refers(old) && k.from[len(k.from)-1].notNull && len(slices.Concat(slices.Collect(maps.Values(future))...)) == 0 {
+	// In MySQL a row that refers to itself must first refer to another, which stays.
+	stays := func(r record) bool {
+		return slices.ContainsFunc(future[c.keyOf(r)], func(later record) bool { return later.spell(k.to) == r.spell(k.to) })
+	}
+	if c.db.Scheme == "mysql" && refers(old) && k.from[len(k.from)-1].notNull && !slices.ContainsFunc(records(c.after.rows), stays) {
 		return true
 	}
 	for key, rows := range c.present() {
