@@ -72,7 +72,7 @@ func (o Options) limited() []limitedOption {
 		{"rebuild", e.Rebuild, targets},
 		{"hash-column", e.HashColumn != "", []role{asTarget, asList}},
 	}
-	for _, guard := range []engine.Guard{engine.GuardCascade, engine.GuardRowSecurity} {
+	for _, guard := range engine.Guards() {
 		options = append(options, limitedOption{"allow " + string(guard), slices.Contains(e.Allow, guard), both})
 	}
 	return options

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keydiff/keydiff/fault"
 	"github.com/keydiff/keydiff/internal/shard"
+	"github.com/keydiff/keydiff/internal/slab"
 	"github.com/keydiff/keydiff/internal/sorter"
 	"github.com/keydiff/keydiff/row"
 )
@@ -26,34 +27,23 @@ type Arena struct {
 	Size int64
 
 	rows, oldRows []row.Row
-	slabs         [][]byte
-	used          int // of slabs
-	free          []byte
+	bytes         slab.Arena
 }
 
 // Reset gives up the keys, and keeps the memory.
-func (a *Arena) Reset() { *a = Arena{rows: a.rows[:0], oldRows: a.oldRows[:0], slabs: a.slabs} }
+func (a *Arena) Reset() {
+	a.Size, a.rows, a.oldRows = 0, a.rows[:0], a.oldRows[:0]
+	a.bytes.Reset()
+}
 
 // Rows counts the rows of the new side that it holds.
 func (a *Arena) Rows() int { return len(a.rows) }
 
 // hold returns a copy of b that lasts until Reset.
 func (a *Arena) hold(b []byte) []byte {
-	const slabSize, sliceSize = 128 << 10, 24
+	const sliceSize = 24
 	a.Size += int64(len(b)) + sliceSize
-	if len(b) > slabSize/4 {
-		return bytes.Clone(b)
-	}
-	if len(b) > len(a.free) {
-		if a.used == len(a.slabs) {
-			a.slabs = append(a.slabs, make([]byte, slabSize))
-		}
-		a.free = a.slabs[a.used]
-		a.used++
-	}
-	n := copy(a.free, b)
-	b, a.free = a.free[:n:n], a.free[n:]
-	return b
+	return a.bytes.Hold(b)
 }
 
 // KeyReader reads one part of a log, a key at a time and in order.

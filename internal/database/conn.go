@@ -1,5 +1,5 @@
 // Package database holds what every database has in common: its URL, its
-// columns and a small connection interface. Package ingest/table makes a source
+// columns and a small connection interface. Package tablescan makes a source
 // of a connection and target/table a target; the packages below this one each
 // implement the interfaces with one driver.
 package database

@@ -1,4 +1,5 @@
-// Package jsontext encodes the JSON that keydiff prints.
+// Package jsontext encodes the JSON that keydiff prints, and reads the escapes of
+// JSON strings.
 package jsontext
 
 import (

@@ -1,5 +1,3 @@
-// Package jsontext reads the escapes of JSON strings. Unlike encoding/json, it refuses
-// half of a surrogate pair, which would otherwise make different texts equal.
 package jsontext
 
 import (
@@ -15,6 +13,8 @@ var (
 )
 
 // Unescape reads the escape whose backslash starts src, and returns its length.
+// Unlike encoding/json, it refuses half of a surrogate pair, which would otherwise
+// make different texts equal.
 func Unescape(src []byte) (rune, int, error) {
 	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	for i := range len(letters) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -75,25 +74,11 @@ func planListAndRows(list, rows Side, given Values) (*Plan, Side, error) {
 	return p, rows, err
 }
 
-// underSourceNames undoes a rename in a table's schema. A column of the table's
-// own that has one of the source's names gets a prefix.
+// underSourceNames undoes a rename in a table's schema.
 func underSourceNames(table *arrow.Schema, rename map[string]string) *arrow.Schema {
-	have, fields := names.Of(table), table.Fields()
-	sources := slices.Sorted(maps.Keys(rename))
-	stored := make([]string, len(sources))
-	for i, name := range sources {
-		stored[i] = rename[name]
-	}
-	renamed := names.Match(stored, have)
-	for i, at := range names.Match(sources, have) {
-		if at >= 0 && renamed[i] >= 0 {
-			fields[at].Name = "table." + have[at]
-		}
-	}
-	for i, at := range renamed {
-		if at >= 0 {
-			fields[at].Name = sources[i]
-		}
+	fields := table.Fields()
+	for i, name := range names.Unrename(names.Of(table), rename) {
+		fields[i].Name = name
 	}
 	return arrow.NewSchema(fields, nil)
 }

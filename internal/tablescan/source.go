@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -159,21 +158,12 @@ func (r *relation) pin(ctx context.Context, allow []engine.Guard) error {
 
 func (r *relation) rename(stored map[string]string) error {
 	have := names.Of(r.schema)
-	var shown, wanted []string
-	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		shown, wanted = append(shown, name), append(wanted, stored[name])
-	}
-	found, err := names.Find(wanted, have)
-	if err != nil {
+	_, wanted := names.Pairs(stored)
+	if _, err := names.Find(wanted, have); err != nil {
 		return fmt.Errorf("--rename: %w", err)
 	}
-	for _, at := range names.Match(shown, have) {
-		if at >= 0 {
-			r.columns[at].Name = "table." + have[at]
-		}
-	}
-	for i, at := range found {
-		r.columns[at].Name = shown[i]
+	for i, name := range names.Unrename(have, stored) {
+		r.columns[i].Name = name
 	}
 	r.schema = database.Schema(r.columns)
 	return nil

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -29,7 +30,7 @@ func (t *ties) graph(members int, memberOf func(edit int) int) graph {
 // after those that it waits for, and otherwise in the order of the members. This is
 // Tarjan's algorithm. The set is valid until each returns.
 func (g graph) components(each func(nodes []int)) {
-	const done = int(^uint(0) >> 1)
+	const done = math.MaxInt
 	// low is 0 for a node that has not been visited.
 	low := make([]int, len(g.waits))
 	var open []int

@@ -82,7 +82,7 @@ func (w *writer) appendEdits(edits []edit, it *item, old stored, next row.Row) [
 		replace = s.column.Fixed
 	}
 	if !replace && differs {
-		update.next = w.try.hold(w.line)
+		update.next = w.try.Hold(w.line)
 		edits = append(edits, update)
 	}
 	if replace && old.cells != nil {

@@ -65,7 +65,7 @@ func (w *writer) respell(ctx context.Context, items []*item) ([]*item, error) {
 			if got.err != nil {
 				w.refusals[it.index] = refusal{cause: got.err}
 			} else if !bytes.Equal(sent, got.cell) {
-				it.rows[i] = w.batch.hold(w.with(it.rows[i], at, got.cell))
+				it.rows[i] = w.batch.Hold(w.with(it.rows[i], at, got.cell))
 			}
 		})
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/slab"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
@@ -28,36 +29,10 @@ type item struct {
 // stored is a row of the table: its cells in the written columns, and its id.
 type stored struct{ cells, id row.Row }
 
-// arena holds rows without an allocation for each.
-type arena struct {
-	slabs [][]byte
-	used  int
-	free  []byte
-}
-
-func (a *arena) reset() { a.used, a.free = 0, nil }
-
-// hold returns a copy of r that lasts until reset.
-func (a *arena) hold(r row.Row) row.Row {
-	const slabSize = 256 << 10
-	if len(r) > slabSize/4 {
-		return bytes.Clone(r)
-	}
-	if len(r) > len(a.free) {
-		if a.used == len(a.slabs) {
-			a.slabs = append(a.slabs, make([]byte, slabSize))
-		}
-		a.free, a.used = a.slabs[a.used], a.used+1
-	}
-	n := copy(a.free, r)
-	r, a.free = a.free[:n:n], a.free[n:]
-	return r
-}
-
 // memory is reused from one batch to the next.
 type memory struct {
 	// batch lasts as long as the batch, and try as long as one try at writing it.
-	batch, try arena
+	batch, try slab.Arena
 	items      []item
 	lists      []row.Row // backs the keys and rows of items
 	// The rest last for a call.
@@ -67,8 +42,8 @@ type memory struct {
 
 // stage converts changes, and rejects those that have a cell which cannot be.
 func (w *writer) stage(changes []engine.Change) []item {
-	w.batch.reset()
-	w.try.reset()
+	w.batch.Reset()
+	w.try.Reset()
 	w.items, w.lists, w.refusals = w.items[:0], w.lists[:0], map[int]refusal{}
 	for i := range changes {
 		it := item{index: i, op: changes[i].Op}
@@ -91,7 +66,7 @@ func (w *writer) convert(c *engine.Change, it *item) error {
 		if err := w.convertRow(c, r); err != nil {
 			return err
 		}
-		w.lists = append(w.lists, w.batch.hold(w.line))
+		w.lists = append(w.lists, w.batch.Hold(w.line))
 		w.key = w.key[:0]
 		for _, at := range w.layout.Key {
 			w.key = row.AppendCell(w.key, w.cells[at])
@@ -164,9 +139,9 @@ func (w *writer) addKeys(first int, spelling row.Row) error {
 			for n, cell := range cells {
 				w.key = row.AppendCell(append(w.key[:0], start...), cell)
 				if n == 0 {
-					keys[i] = w.batch.hold(w.key)
+					keys[i] = w.batch.Hold(w.key)
 				} else {
-					keys = append(keys, w.batch.hold(w.key))
+					keys = append(keys, w.batch.Hold(w.key))
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/slab"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -122,7 +123,7 @@ func (w *writer) holdsKey(cells [][]byte, key row.Row) bool {
 }
 
 // look reads the rows that the table has for items.
-func (w *writer) look(ctx context.Context, items []*item, into *arena) error {
+func (w *writer) look(ctx context.Context, items []*item, into *slab.Arena) error {
 	for _, it := range items {
 		it.old = nil
 	}
@@ -131,18 +132,18 @@ func (w *writer) look(ctx context.Context, items []*item, into *arena) error {
 	})
 }
 
-func (w *writer) encode(into *arena, cells [][]byte) row.Row {
+func (w *writer) encode(into *slab.Arena, cells [][]byte) row.Row {
 	w.line = w.line[:0]
 	for _, cell := range cells {
 		w.line = row.AppendCell(w.line, cell)
 	}
-	return into.hold(w.line)
+	return into.Hold(w.line)
 }
 
 // pick returns a row's cells in some columns.
 func (w *writer) pick(r row.Row, columns []int) row.Row {
 	w.line = w.appendCells(w.line[:0], r, columns)
-	return w.try.hold(w.line)
+	return w.try.Hold(w.line)
 }
 
 func (w *writer) appendCells(dst, r row.Row, columns []int) row.Row {
@@ -169,7 +170,7 @@ func (w *writer) locate(edits []edit, given []int) database.Statement {
 	for i, e := range edits {
 		w.line = append(w.appendCells(w.line[:0], e.old.cells, w.Key), e.old.id...)
 		w.line = w.appendCells(w.line, e.next, given)
-		s.Rows[i] = w.try.hold(w.line)
+		s.Rows[i] = w.try.Hold(w.line)
 	}
 	return s
 }

@@ -50,9 +50,8 @@ func (w *writer) tie(edits []edit, all bool) *ties {
 			break
 		}
 		// note ties an edit to the value of some columns in one of its rows.
-		// An update that leaves them alone is not tied, unless they change their meaning.
-		shifts := false
-		note := func(i int, c condition, constraint int, r row.Row, columns []int, nulls bool) {
+		// An update that leaves them alone is tied only if their meaning shifts.
+		note := func(i int, c condition, constraint int, r row.Row, columns []int, nulls, shifts bool) {
 			e := &edits[i]
 			if r == nil || e.kind == updateRow && !shifts && !w.differ(e.old.cells, e.next, columns) {
 				return
@@ -76,22 +75,21 @@ func (w *writer) tie(edits []edit, all bool) *ties {
 			old, next := edits[i].old.cells, edits[i].next
 			for n, u := range w.uniques {
 				if giving {
-					note(i, vacant, n, old, u.columns, !u.exact)
+					note(i, vacant, n, old, u.columns, !u.exact, false)
 				} else {
-					note(i, vacant, n, next, u.columns, !u.exact)
+					note(i, vacant, n, next, u.columns, !u.exact, false)
 				}
 			}
 			for n, l := range w.links {
-				shifts = w.succeedsParent(edits[i], l) || w.yieldsToParent(edits[i], l)
+				shifts := w.succeedsParent(edits[i], l) || w.yieldsToParent(edits[i], l)
 				if giving {
-					note(i, present, n, next, l.to, false)
-					note(i, released, n, old, l.from, false)
+					note(i, present, n, next, l.to, false, shifts)
+					note(i, released, n, old, l.from, false, shifts)
 				} else {
-					note(i, present, n, next, l.from, false)
-					note(i, released, n, old, l.to, false)
+					note(i, present, n, next, l.from, false, shifts)
+					note(i, released, n, old, l.to, false, shifts)
 				}
 			}
-			shifts = false
 		}
 	}
 	return t

@@ -142,7 +142,7 @@ func (w *writer) round(ctx context.Context, items []*item) error {
 	if err := w.lookSafely(ctx, items); err != nil {
 		return err
 	}
-	w.try.reset()
+	w.try.Reset()
 	t := w.tie(w.pair(items), true)
 	units := t.units(items)
 	if err := w.screenBlocked(ctx, t); err != nil {
@@ -235,7 +235,7 @@ func (w *writer) tryAll(ctx context.Context, items []*item) (refused, err error)
 // apply writes the rows that differ and reads their keys back. It leaves the items
 // as they were, and returns the schedule that it started from.
 func (w *writer) apply(ctx context.Context, given []*item, how tactic) (first schedule, err error) {
-	w.try.reset()
+	w.try.Reset()
 	edits := w.pair(given)
 	// What follows reads the items again, and a rollback would outdate that.
 	copies := make([]item, 0, len(given))

@@ -5,7 +5,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// endsKernel writes the kernel declared in row/ends_amd64.go.
+// endsKernel writes the kernel declared in internal/simd/ends_amd64.go.
 func endsKernel() {
 	// Writing a fixed number of positions, right or not, avoids a branch that
 	// depends on the lengths of cells.
