@@ -3,11 +3,11 @@ package columnar
 import (
 	"bytes"
 	"fmt"
+	"uuid"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/google/uuid"
 )
 
 func decodeExtension(t arrow.ExtensionType, cells [][]byte) (arrow.ArrayData, error) {
@@ -15,7 +15,7 @@ func decodeExtension(t arrow.ExtensionType, cells [][]byte) (arrow.ArrayData, er
 	case "arrow.uuid":
 		raw := make([]byte, 16*len(cells))
 		return newData(t, cells, nil, raw), eachForm(t, cells, func(i int, form []byte) bool {
-			id, err := uuid.ParseBytes(form)
+			id, err := uuid.Parse(string(form))
 			copy(raw[16*i:], id[:])
 			return err == nil
 		})

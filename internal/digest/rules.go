@@ -2,7 +2,6 @@ package digest
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -118,38 +117,4 @@ func (b *Binding) Normalizer() func(dst []byte, column int, cell []byte) []byte 
 		}
 		return row.Text(dst[start : len(dst)-1])
 	}
-}
-
-// appendFolded appends encoded cells with each letter replaced by the least that
-// equals it under simple case folding, and ASCII letters in lower case.
-func appendFolded(dst, src []byte) []byte {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	for len(src) > 0 {
-		if len(src) >= 8 {
-			// The first byte of a longer character starts with 110, 1110 or 11110.
-			if w := binary.LittleEndian.Uint64(src); w&(w<<1)&^(w<<2&(w<<3)&(w<<4))&tops == 0 {
-				low := w &^ tops
-				upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7F-'Z')) &^ w & tops
-				dst, src = binary.LittleEndian.AppendUint64(dst, w|upper>>2), src[8:]
-				continue
-			}
-		}
-		least, size := utf8.DecodeRune(src)
-		if size == 1 {
-			least = rune(src[0])
-		}
-		for c, start := unicode.SimpleFold(least), least; size > 1 && c != start; c = unicode.SimpleFold(c) {
-			least = min(least, c)
-		}
-		if 'A' <= least && least <= 'Z' {
-			least += 'a' - 'A'
-		}
-		src = src[size:]
-		if size == 1 {
-			dst = append(dst, byte(least))
-		} else {
-			dst = utf8.AppendRune(dst, least)
-		}
-	}
-	return dst
 }

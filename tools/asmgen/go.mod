@@ -1,6 +1,6 @@
 module github.com/keydiff/keydiff/tools/asmgen
 
-go 1.26.8
+go 1.27.0
 
 require github.com/mmcloughlin/avo v0.6.0
 

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 const defaultWidth = 21
