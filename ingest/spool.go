@@ -99,7 +99,7 @@ func wrapped(rest []byte) bool {
 }
 
 func parseSpoolTitle(dst row.Row, src []byte, delimiter byte, last bool) (row.Row, int, error) {
-	return spoolscan.New(spoolscan.Config{Layout: text.Layout{Delimiter: delimiter}}).ParseRow(dst, src, last)
+	return spoolscan.New(spoolscan.Config{Delimiter: delimiter}).ParseRow(dst, src, last)
 }
 
 // footerGuard refuses the footer of a spool with one column, which would

@@ -186,7 +186,7 @@ func (o Options) knowing(list *engine.List) Options {
 
 func (k Kinds) openRows(ctx context.Context, address string, o Options) (engine.Source, error) {
 	if a, _ := Parse(address); a.IsHashList() {
-		return nil, errors.New(address + " is a state folder, which has no rows; only diff can read it")
+		return nil, errors.New(address + " is a hash list, which has no rows; only diff can read it")
 	}
 	return k.OpenSource(ctx, address, o)
 }

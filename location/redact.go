@@ -1,6 +1,7 @@
 package location
 
 import (
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,16 +13,25 @@ var secretForms = []*regexp.Regexp{
 	regexp.MustCompile(`(?s)\w\w:/{1,2}[^\s:/]*(:)(.+)(@)`),
 	// user:secret@tcp(host)/database, user:secret@/database, and a URL without its scheme.
 	regexp.MustCompile(`(?s)^[^\s:/]*(:)([^/\\].*)(@[\w.-]*(?:[(/]|:\d))`),
-	// Oracle's user/secret@host:port and user/secret@//host. With less, it may be a path.
+	// Oracle's user/secret@host:port and user/secret@//host.
 	regexp.MustCompile(`^[^\s/]+(/)([^/]+)(@(?://|[\w.-]+:\d))`),
 	// password=secret, among a URL's parameters or a connection string's.
 	regexp.MustCompile(`(?i)((?:password|\bpwd) ?= ?)('(?:\\.|[^'\\])*'|"[^"]*"|\{[^}]*\}|[^=&;#\s][^&;#\s]*)()`),
 }
 
+// oracleLogin matches user/secret@host and user/secret@host/service. A path can look the
+// same, so it is a login only if no folder has the user's name.
+var oracleLogin = regexp.MustCompile(`^(\w[\w$#]*)/([^/]+)@[\w.-]+(?:/[\w.-]+)?(?:#.*)?$`)
+
 // secret is a password, with the text that marks it as one.
 type secret struct{ before, text, after string }
 
 func secretsIn(address string) (found []secret) {
+	if parts := oracleLogin.FindStringSubmatch(address); parts != nil {
+		if _, err := os.Stat(parts[1]); err != nil {
+			found = append(found, secret{"/", parts[2], "@"})
+		}
+	}
 	address = strings.TrimPrefix(address, sqliteScheme+":") // which is no user's name
 	for _, form := range secretForms {
 		for _, parts := range form.FindAllStringSubmatch(address, -1) {

@@ -2,6 +2,7 @@ package location_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -10,6 +11,10 @@ import (
 
 func TestPasswordsAreHiddenAndTheRestStays(t *testing.T) {
 	const rest = ` line 2: column "mail": "kim:x@example.org" is not an int; password=x`
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("dumps", 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for address, want := range map[string]string{
 		"postgres://me:s3cret@db/shop#t":           "postgres://me:***@db/shop#t",
 		`postgress://me:s3/c#r"e@t@db/shop`:        "postgress://me:***@db/shop",
@@ -24,6 +29,8 @@ func TestPasswordsAreHiddenAndTheRestStays(t *testing.T) {
 		"me:s3cret@db.invalid/shop":                "me:***@db.invalid/shop",
 		"me/s3cret@db.invalid:1521/shop":           "me/***@db.invalid:1521/shop",
 		"me/s3cret@//db/shop":                      "me/***@//db/shop",
+		"me/s3cret@db":                             "me/***@db",
+		"me/s3cret@db.invalid/shop#t":              "me/***@db.invalid/shop#t",
 		"dumps/me@work/a.csv":                      "dumps/me@work/a.csv",
 		"sqlite:me@work/shop.db#t":                 "sqlite:me@work/shop.db#t",
 		"postgres://me@db:5432/shop#t":             "postgres://me@db:5432/shop#t",
@@ -41,7 +48,7 @@ func TestPasswordsAreHiddenAndTheRestStays(t *testing.T) {
 
 func TestNoErrorOfAJobHoldsAPassword(t *testing.T) {
 	kinds, dump := location.Builtin(), "../examples/monday.csv"
-	for _, address := range []string{"postgres://me:s3cret@db.invalid/shop#t", "me:s3cret@tcp(db.invalid)/shop", "host=db.invalid password=s3cret"} {
+	for _, address := range []string{"postgres://me:s3cret@db.invalid/shop#t", "me:s3cret@tcp(db.invalid)/shop", "host=db.invalid password=s3cret", "me/s3cret@db.invalid"} {
 		state, o := t.TempDir(), location.Options{}
 		_, asSource := kinds.Snapshot(t.Context(), address, state, o)
 		_, asList := kinds.Snapshot(t.Context(), dump, address, o)

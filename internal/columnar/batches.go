@@ -15,14 +15,14 @@ import (
 // FromBatches returns a source that can be scanned any number of times, and
 // that fetches rows again from the batches. It retains them until its release.
 func FromBatches(schema *arrow.Schema, batches []arrow.RecordBatch) array.RecordReader {
-	m := &inMemory{table: table{name: "the batches", schema: schema}, starts: []int64{0}}
+	m := &inMemory{name: "the batches", schema: schema, starts: []int64{0}}
 	for _, b := range batches {
 		if b.NumRows() > 0 {
 			b.Retain()
 			m.batches, m.starts = append(m.batches, b), append(m.starts, m.Size()+b.NumRows())
 		}
 	}
-	m.gatherers.New = func() any { return &gatherer{Interleaver: Interleaver{Name: m.name, Schema: schema}, batch: -1} }
+	m.gatherers.New = func() any { return &gatherer{Name: m.name, Schema: schema, batch: -1} }
 	return NewReader(m, func() {
 		for _, b := range m.batches {
 			b.Release()

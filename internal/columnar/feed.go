@@ -37,7 +37,7 @@ func Feed(r array.RecordReader) (feed.Source, error) {
 // Stream returns a source of the batches that next returns until io.EOF. A
 // batch need be valid only until the next call.
 func Stream(name string, schema *arrow.Schema, next func() (arrow.RecordBatch, error)) (feed.Source, error) {
-	s := &stream{table: table{name: name, schema: schema}, next: next}
+	s := &stream{name: name, schema: schema, next: next}
 	return s, s.check()
 }
 
@@ -105,7 +105,7 @@ type scan struct {
 }
 
 func (s *scan) Worker() feed.Worker {
-	w := &worker{scan: s, Interleaver: Interleaver{Name: s.name, Schema: s.schema}}
+	w := &worker{scan: s, Name: s.name, Schema: s.schema}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.workers = append(s.workers, w)

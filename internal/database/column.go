@@ -70,7 +70,7 @@ func (c Column) SQL(d Dialect) string {
 
 // Of returns a column whose cells have the one text form of an Arrow type.
 func Of(name string, t arrow.DataType) Column {
-	return Column{Field: arrow.Field{Name: name, Type: t, Nullable: true}}
+	return Column{Name: name, Type: t, Nullable: true}
 }
 
 // Marked returns a column of a kind that no Arrow type holds in full.

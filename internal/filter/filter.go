@@ -56,7 +56,7 @@ type (
 func Compile(source string, schema *arrow.Schema, types []value.Type) (*Filter, error) {
 	f := &Filter{source: source, columns: make([]column, schema.NumFields())}
 	for i, field := range schema.Fields() {
-		f.columns[i] = column{field: field, index: i, Type: value.Type{Kind: value.KindOf(field)}}
+		f.columns[i] = column{field: field, index: i, Kind: value.KindOf(field)}
 		if types != nil && types[i].Kind != value.Text {
 			f.columns[i].Type = types[i]
 		}

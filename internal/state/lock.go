@@ -25,11 +25,11 @@ type folderLock struct {
 func lockFolder(folder disk.Path) (*folderLock, error) {
 	_, missing := os.Stat(string(folder))
 	if err := folder.Make(); err != nil {
-		return nil, fmt.Errorf("making the state folder: %w", err)
+		return nil, fmt.Errorf("making the hash list's folder: %w", err)
 	}
 	file, err := filelock.Try(folder.Join(lockName))
 	if err != nil {
-		return nil, fmt.Errorf("locking the state folder: %w", err)
+		return nil, fmt.Errorf("locking the hash list's folder: %w", err)
 	} else if file == nil {
 		return nil, &fault.LockedError{Dir: string(folder)}
 	}

@@ -74,7 +74,7 @@ type Draft struct {
 // Replace swaps the list for the partitions that write puts in a draft, and the
 // settings that it returns. Partitions that it leaves out are empty.
 func (s *Store) Replace(b shard.Bits, keyWidth int, write func(*Draft) (settings any, err error)) error {
-	d := &Draft{manifest: manifest{Bits: b, KeyWidth: keyWidth}, directory: make([]place, b.Shards())}
+	d := &Draft{Bits: b, KeyWidth: keyWidth, directory: make([]place, b.Shards())}
 	newest, err := s.newestGeneration()
 	if err == nil && newest == 0 && !s.Exists() {
 		err = manifest{}.write(s.folder)

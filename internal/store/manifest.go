@@ -37,7 +37,7 @@ func (d *Damage) Error() string { return d.File + " " + d.Fault }
 var ErrNewer = errors.New("the hash list was written by a newer keydiff; upgrade this one")
 
 // ErrForeign is the error for a manifest with nothing of a list beside it.
-var ErrForeign = errors.New("the state folder has a " + ManifestName + " that is not keydiff's; name another folder")
+var ErrForeign = errors.New("the folder for the hash list has a " + ManifestName + " that is not keydiff's; name another folder")
 
 // checksum is written as text, since JSON numbers are not safe at 64 bits.
 type checksum uint64

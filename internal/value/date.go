@@ -172,7 +172,7 @@ func ParseTimestamp(text []byte) (seconds, nanoseconds int64, ok bool) {
 			return seconds + pair(11)*3600 + pair(14)*60 + pair(17), nanoseconds, ok
 		}
 	}
-	r := dates{dateLayout: dateLayout{epochPlaces: -1}}
+	r := dates{epochPlaces: -1}
 	m, err := r.moment(text)
 	nanoseconds, ok = nanos(m.places)
 	return m.seconds(), nanoseconds, ok && err == nil

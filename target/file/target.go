@@ -184,8 +184,7 @@ func (t *Target) fail(err error) error {
 }
 
 func (t *Target) named(err error) error {
-	var refusal *engine.GuardError
-	if errors.As(err, &refusal) {
+	if _, ok := errors.AsType[*engine.GuardError](err); ok {
 		return err
 	}
 	return fmt.Errorf("writing %s: %w", t.to, err)

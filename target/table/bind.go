@@ -60,7 +60,7 @@ type slot struct {
 }
 
 func (t *Target) bind(layout engine.Layout) (*binding, error) {
-	b := &binding{Plan: database.Plan{Table: t.name, ReadOnly: t.layout.DryRun}, table: t.table, layout: layout, source: layout.Schema.Fields(), classes: -1}
+	b := &binding{Table: t.name, ReadOnly: t.layout.DryRun, table: t.table, layout: layout, source: layout.Schema.Fields(), classes: -1}
 	if !b.ReadOnly {
 		b.Lock = int64(xxh3.HashString(t.name+t.id[len(t.server.Name):]) >> 1)
 	}

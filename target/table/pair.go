@@ -46,7 +46,7 @@ func (w *writer) pair(items []*item) []edit {
 		switch {
 		case len(it.rows) == 0:
 			for _, old := range it.old {
-				edits = append(edits, edit{form: form{kind: deleteKey}, item: it, old: old})
+				edits = append(edits, edit{kind: deleteKey, item: it, old: old})
 			}
 		case len(it.old) == 0:
 			for _, next := range it.rows {
@@ -64,7 +64,7 @@ func (w *writer) pair(items []*item) []edit {
 // appendEdits appends what turns old into next, either of which may be missing. A
 // cell whose value stays keeps the table's spelling of it.
 func (w *writer) appendEdits(edits []edit, it *item, old stored, next row.Row) []edit {
-	update, replace := edit{form: form{kind: updateRow}, item: it, old: old}, old.cells == nil || next == nil
+	update, replace := edit{kind: updateRow, item: it, old: old}, old.cells == nil || next == nil
 	differs := false
 	w.line = w.line[:0]
 	for at, was, now := 0, old.cells, next; !replace && at < len(w.slots); at++ {
@@ -86,10 +86,10 @@ func (w *writer) appendEdits(edits []edit, it *item, old stored, next row.Row) [
 		edits = append(edits, update)
 	}
 	if replace && old.cells != nil {
-		edits = append(edits, edit{form: form{kind: deleteRow}, item: it, old: old})
+		edits = append(edits, edit{kind: deleteRow, item: it, old: old})
 	}
 	if replace && next != nil {
-		edits = append(edits, edit{form: form{kind: insertRow}, item: it, next: next})
+		edits = append(edits, edit{kind: insertRow, item: it, next: next})
 	}
 	return edits
 }

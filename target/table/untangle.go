@@ -153,7 +153,7 @@ func (w *writer) park(ctx context.Context, t *ties, cycle []int, anchors []row.R
 	var steps []edit
 	for i, e := range t.edits {
 		if next := parked[i]; next != nil && !bytes.Equal(next, e.old.cells) {
-			steps = append(steps, edit{form: form{kind: updateRow, detour: e.deletes() || unlinked[i]}, item: e.item, old: e.old, next: next})
+			steps = append(steps, edit{kind: updateRow, detour: e.deletes() || unlinked[i], item: e.item, old: e.old, next: next})
 		}
 	}
 	return steps, nil
@@ -284,13 +284,13 @@ func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
 	s.List, s.Lock = w.own, true
 	err := w.query(ctx, s, func(i int, own [][]byte) {
 		e := out[i]
-		others = append(others, edit{form: form{kind: insertRow, detour: true}, item: e.item, next: slices.Concat(e.next, w.encode(&w.try, own))})
+		others = append(others, edit{kind: insertRow, detour: true, item: e.item, next: slices.Concat(e.next, w.encode(&w.try, own))})
 	})
 	if err != nil {
 		return nil, err
 	}
 	for i, e := range out {
-		out[i] = edit{form: form{kind: deleteRow, detour: true}, item: e.item, old: e.old}
+		out[i] = edit{kind: deleteRow, detour: true, item: e.item, old: e.old}
 	}
 	return others, w.execute(ctx, out)
 }

@@ -22,7 +22,7 @@ type cursor struct {
 }
 
 func newCursor(s *source) *cursor {
-	c := &cursor{Interleaver: columnar.Interleaver{Name: s.name, Schema: s.schema}}
+	c := &cursor{Name: s.name, Schema: s.schema}
 	shared := &loader{file: s.file}
 	var add func(*node)
 	add = func(n *node) {
@@ -30,7 +30,7 @@ func newCursor(s *source) *cursor {
 			add(child)
 		}
 		if n.children == nil {
-			c.leaves = append(c.leaves, &leaf{node: n, pages: pages{loader: shared}})
+			c.leaves = append(c.leaves, &leaf{node: n, loader: shared})
 		}
 	}
 	for _, column := range s.columns {
