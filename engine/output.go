@@ -41,7 +41,7 @@ func newOutput(p *settings.Plan, rows *digest.Binding, o Options, workers int) (
 	out.layout = Layout{
 		Schema: rows.Schema, Key: rows.Keys, Compared: rows.Compared, Markers: rows.Markers,
 		Rules: optionsOf(settings.Values{Rules: p.Rules, Types: settings.TypesOf(rows)}).Rules,
-		Scope: p.Scope, Collapsed: p.Collapse, Rename: p.Rename, Memo: p.Memo, Allow: o.Allow, DryRun: o.DryRun,
+		Scope: p.Scope, Collapsed: p.Collapse, Rename: p.Rename, Memo: p.Memo, Allow: o.Allow, DryRun: o.DryRun, Workers: workers,
 		Unverified: slices.DeleteFunc(names.Match(p.Unverified, names.Of(rows.Schema)), func(at int) bool { return at < 0 }),
 	}
 	out.from, err = fromOrder(out.keys, o.FromKey)

@@ -76,6 +76,8 @@ type Layout struct {
 	Allow []Guard
 	// DryRun is set if nothing will be written, so the target need not be locked.
 	DryRun bool
+	// Workers, in a batch, is how many cores the run may keep busy.
+	Workers int
 }
 
 // TargetInfo is what a target says of itself.

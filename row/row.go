@@ -10,9 +10,13 @@ package row
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 
 	"github.com/segmentio/asm/utf8"
+
+	"github.com/keydiff/keydiff/internal/simd"
 )
 
 const (
@@ -85,7 +89,14 @@ func (r Row) Cut() (cell []byte, rest Row) {
 // Cells appends the row's cells to dst. NULL is nil, and the empty string is
 // empty but not nil. The cells share the row's memory.
 func (r Row) Cells(dst [][]byte) [][]byte {
-	for len(r) > 0 {
+	start := 0
+	for at := 0; at+8 <= len(r); at += 8 {
+		for ends := simd.Matches(binary.LittleEndian.Uint64(r[at:]), End); ends != 0; ends &= ends - 1 {
+			end := at + bits.TrailingZeros64(ends)/8
+			dst, start = append(dst, Text(r[start:end])), end+1
+		}
+	}
+	for r = r[start:]; len(r) > 0; {
 		var cell []byte
 		cell, r = r.Cut()
 		dst = append(dst, cell)

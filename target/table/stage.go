@@ -2,12 +2,15 @@ package table
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/internal/database"
+	"github.com/keydiff/keydiff/internal/pool"
 	"github.com/keydiff/keydiff/internal/slab"
 	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
@@ -40,12 +43,30 @@ type memory struct {
 	line, key     row.Row
 }
 
-// stage converts changes, and rejects those that have a cell which cannot be.
-func (w *writer) stage(changes []engine.Change) []item {
+// stage converts changes, and rejects those that have a cell which cannot be. The
+// server waits meanwhile, so the writer's assistants share a large batch.
+func (w *writer) stage(ctx context.Context, changes []engine.Change) (items []*item, err error) {
+	const leastShare = 64
+	all := append([]*writer{w}, w.assistants[:min(len(w.assistants), len(changes)/leastShare)]...)
+	err = pool.Run(ctx, len(all), func(_ context.Context, n int) error {
+		all[n].stageShare(changes, n*len(changes)/len(all), (n+1)*len(changes)/len(all))
+		return nil
+	})
+	items = make([]*item, 0, len(changes))
+	for _, share := range all {
+		for i := range share.items {
+			items = append(items, &share.items[i])
+		}
+		maps.Copy(w.refusals, share.refusals)
+	}
+	return items, err
+}
+
+func (w *writer) stageShare(changes []engine.Change, from, to int) {
 	w.batch.Reset()
 	w.try.Reset()
 	w.items, w.lists, w.refusals = w.items[:0], w.lists[:0], map[int]refusal{}
-	for i := range changes {
+	for i := from; i < to; i++ {
 		it := item{index: i, op: changes[i].Op}
 		if err := w.convert(&changes[i], &it); err != nil {
 			w.refusals[i] = refusal{cause: err}
@@ -53,7 +74,6 @@ func (w *writer) stage(changes []engine.Change) []item {
 			w.items = append(w.items, it)
 		}
 	}
-	return w.items
 }
 
 func (w *writer) convert(c *engine.Change, it *item) error {

@@ -33,6 +33,8 @@ type Target struct {
 	binding *binding
 	writer  *writer // nil outside a transaction
 	memory  memory
+	// assistants are made with the binding.
+	assistants []*writer
 }
 
 // New returns a target that connects when it is opened. Programs call the New of
@@ -186,12 +188,26 @@ func (t *Target) begin(ctx context.Context, layout engine.Layout) (err error) {
 		if err != nil {
 			return err
 		}
-		if t.binding, err = t.bind(layout); err != nil {
+		if err := t.bindWriters(layout); err != nil {
 			return err
 		}
 	}
-	t.writer = &writer{binding: t.binding, memory: &t.memory, session: t.session, fresh: t.fresh}
+	t.writer = &writer{binding: t.binding, memory: &t.memory, session: t.session, assistants: t.assistants, fresh: t.fresh}
 	return t.writer.begin(ctx)
+}
+
+func (t *Target) bindWriters(layout engine.Layout) (err error) {
+	const mostAssistants = 7 // by then the rest of a batch takes far longer than staging
+	t.assistants = nil
+	for range min(layout.Workers-1, mostAssistants) {
+		b, err := t.bind(layout)
+		if err != nil {
+			return err
+		}
+		t.assistants = append(t.assistants, &writer{binding: b, memory: &memory{}})
+	}
+	t.binding, err = t.bind(layout)
+	return err
 }
 
 func (t *Target) create(ctx context.Context, layout engine.Layout) error {

@@ -19,6 +19,8 @@ type writer struct {
 	*binding
 	*memory
 	session database.Session
+	// assistants only stage changes, each with a binding and memory of its own.
+	assistants []*writer
 	// fresh is set if every row in scope was written by this run, and fragile once
 	// a refusal has cost the whole transaction.
 	fresh, fragile bool
@@ -31,10 +33,9 @@ type writer struct {
 
 // prepare returns the changes that can be put to the table, in its terms.
 func (w *writer) prepare(ctx context.Context, changes []engine.Change) ([]*item, error) {
-	staged := w.stage(changes)
-	items := make([]*item, len(staged))
-	for i := range staged {
-		items[i] = &staged[i]
+	items, err := w.stage(ctx, changes)
+	if err != nil {
+		return nil, err
 	}
 	return w.respell(ctx, items)
 }
