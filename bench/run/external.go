@@ -70,7 +70,11 @@ func (r *runner) databases() {
 		r.record(results.Case{Name: "dbbench"}, err)
 		return
 	}
-	r.delegate("dbbench", program)
+	var args []string
+	if r.databaseJobs != "" {
+		args = []string{"--only", r.databaseJobs}
+	}
+	r.delegate("dbbench", program, args...)
 }
 
 func (r *runner) spark() { r.delegate("Spark", r.sparkPython, "spark/benchmark.py") }

@@ -52,7 +52,7 @@ func sections() []section {
 type options struct {
 	rows            workload.Rows
 	scratch, out    string
-	only            string
+	only, databases string
 	keydiff         string
 	sparkPython     string
 	skip            []string
@@ -66,6 +66,7 @@ func main() {
 	pflag.StringVar(&o.scratch, "dir", os.TempDir(), "a `folder` on a real disk, with 30 GB free at full size")
 	pflag.StringVar(&o.out, "out", "", "write the results under this `folder` (default: the repository, or a temporary folder with --rows or --no-peers)")
 	pflag.StringVar(&o.only, "only", "", "measure only the cases whose names match this `regexp`, and keep the others")
+	pflag.StringVar(&o.databases, "databases", "", "run only these `jobs` of dbbench, such as postgres,sqlite, and keep the others' results")
 	pflag.StringSliceVar(&o.skip, "skip", nil, "leave out these `sections`")
 	pflag.StringVar(&o.keydiff, "keydiff", "", "time this `program`, and not a new build")
 	pflag.StringVar(&o.sparkPython, "spark-python", "python3", "a Python `program` that has pyspark and pyarrow")
@@ -148,7 +149,7 @@ func (o options) run(ctx context.Context, asked []string) error {
 				failed++
 			}
 		}
-		stored.Update(s.name, r.section, o.only != "")
+		stored.Update(s.name, r.section, o.only != "" || s.name == "databases" && o.databases != "")
 		if err := stored.Save(o.out); err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type runner struct {
 	ctx  context.Context
 	rows int64
 	only *regexp.Regexp
+	// databaseJobs is empty for all of them.
+	databaseJobs string
 	// dir holds the programs, the folder "inputs", and the folder "work", which
 	// is emptied after each case.
 	dir     string
@@ -41,7 +43,7 @@ type runner struct {
 
 func newRunner(ctx context.Context, o options, only *regexp.Regexp) (*runner, error) {
 	r := &runner{
-		ctx: ctx, rows: int64(o.rows), only: only, noPeers: o.noPeers, sparkPython: o.sparkPython,
+		ctx: ctx, rows: int64(o.rows), only: only, databaseJobs: o.databases, noPeers: o.noPeers, sparkPython: o.sparkPython,
 		setting:   results.Setting{Host: timing.ThisHost(), Date: time.Now().UTC().Format(time.DateOnly)},
 		peerTimes: map[input]map[string]float64{}, plainTimes: map[input]results.Case{},
 	}

@@ -11,7 +11,7 @@ import (
 // guarded runs write, which makes some deletes or some updates, unless one of them
 // would fire a foreign key's action. It then blames their keys.
 func (w *writer) guarded(ctx context.Context, edits []edit, write func() error) error {
-	if err := w.lookForChildren(ctx, edits, func(g guard, e edit) bool { return g.onDelete || w.differ(e.old.cells, e.next, g.columns) }); err != nil {
+	if err := w.lookForChildren(ctx, edits, w.setsOff); err != nil {
 		return err
 	}
 	observes := func(g guard) bool { return g.observed != nil && (!g.allowed || edits[0].detour) }
@@ -41,6 +41,11 @@ func (w *writer) guarded(ctx context.Context, edits []edit, write func() error) 
 	}
 	w.saved = "" // the trial's savepoint no longer stands for the table as it is
 	return write()
+}
+
+// setsOff reports whether an edit is of the kind that a guard watches.
+func (w *writer) setsOff(g guard, e edit) bool {
+	return g.onDelete || w.differ(e.old.cells, e.next, g.columns)
 }
 
 // change names an observed column in the rows of one key.

@@ -177,8 +177,11 @@ func (w *writer) parkable(e edit, u unique) int {
 // anchor returns a row of the table that stays one to refer to by a link, or nil.
 // Only the link's cells are set. MySQL deletes no row that refers to itself.
 func (w *writer) anchor(ctx context.Context, t *ties, constraint int) (row.Row, error) {
-	to := w.links[constraint].to
-	found, err := database.All(ctx, w.session, fmt.Sprintf("SELECT %s FROM %s t%s LIMIT %d", w.Names(w.session, to), w.Table, w.where(w.session), len(t.edits)+1))
+	to, where := w.links[constraint].to, ""
+	if slices.ContainsFunc(to, func(at int) bool { return w.slots[at].scope != nil }) {
+		where = w.where(w.session) // otherwise another scope's row will do
+	}
+	found, err := database.All(ctx, w.session, fmt.Sprintf("SELECT %s FROM %s t%s LIMIT %d", w.Names(w.session, to), w.Table, where, len(t.edits)+1))
 	leaving := map[int]bool{}
 	for _, k := range t.needs {
 		leaving[k.fact] = true
@@ -279,6 +282,13 @@ func (w *writer) takeOut(ctx context.Context, edits []edit) ([]edit, error) {
 	}
 	if len(out) == 0 {
 		return nil, errTangled
+	}
+	// A row that is put back must not slip out of what its update would do to its children.
+	for i := range out {
+		out[i].detour = true
+	}
+	if err := w.lookForChildren(ctx, out, w.setsOff); err != nil {
+		return nil, err
 	}
 	s := w.locate(out, nil)
 	s.List, s.Lock = w.own, true

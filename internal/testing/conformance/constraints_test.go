@@ -233,3 +233,22 @@ func exclusions(j *job) {
 	j.sync(0, "id,span\n1,\"[6,9)\"\n2,\"[1,6)\"\n")
 	j.expect("SELECT id, lower(span) FROM t", "1,6", "2,1")
 }
+
+// deletesCycleInScope empties a scope whose rows must all refer to some row.
+func deletesCycleInScope(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, mate integer NOT NULL, feed varchar(9), FOREIGN KEY (mate) REFERENCES t (id))", "INSERT INTO t VALUES (9, 9, 'other')")
+	j.sync(0, "id,mate\n1,2\n2,3\n3,1\n", "-k", "id", "--scope", "feed=own")
+	j.sync(0, "id,mate\n", "--max-deletes", "100%")
+	j.expect("SELECT id, mate FROM t", "9,9")
+}
+
+// putsBackNoParent swaps values that leave no room to park a row, under a child that a
+// delete and an insert would hand to the other row.
+func putsBackNoParent(j *job) {
+	j.sql("CREATE TABLE t (id integer PRIMARY KEY, v integer NOT NULL UNIQUE CHECK (v BETWEEN 1 AND 2))",
+		"CREATE TABLE child (v integer, FOREIGN KEY (v) REFERENCES t (v) ON UPDATE SET NULL"+j.pick(" DEFERRABLE)", ")", " DEFERRABLE INITIALLY DEFERRED)"))
+	j.sync(0, "id,v\n1,1\n2,2\n", "-k", "id")
+	j.sql("INSERT INTO child VALUES (1)")
+	j.sync(2, "id,v\n1,2\n2,1\n")
+	j.expect("SELECT * FROM t", "1,1", "2,2")
+}

@@ -75,7 +75,7 @@ func conform(t *testing.T, start dbtest.Starter) {
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
 		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
 		keepsOtherRows, twinRows, respellsInPlace, changedNullRules, rewritingTriggers, swallowedWrites, namesOnlyTheFaultyCell, listsRejects, updatableViews,
-		cascades, cascadesBack, selfReferences, referenceCycles, deletesOwnParent, tradesWithParent, swaps, looseUniqueIndexes,
+		cascades, cascadesBack, selfReferences, referenceCycles, deletesOwnParent, tradesWithParent, deletesCycleInScope, putsBackNoParent, swaps, looseUniqueIndexes,
 		updatesOwnParent, oneWriter, waitsForLocks,
 		indirectCascades, renamingViews, shifts, pairsUnderRules,
 	}, ownChecks[server.Scheme]...) {
