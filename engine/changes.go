@@ -9,6 +9,7 @@ import (
 	"github.com/keydiff/keydiff/internal/compare"
 	"github.com/keydiff/keydiff/internal/cutoff"
 	"github.com/keydiff/keydiff/internal/digest"
+	"github.com/keydiff/keydiff/internal/settings"
 	"github.com/keydiff/keydiff/internal/state"
 )
 
@@ -26,6 +27,8 @@ type found struct {
 	reach cutoff.Plan
 	// base has the old keys, if they are to replace those of the list.
 	base compare.Side
+	// history is the list's, with this dump in it.
+	history settings.History
 }
 
 // Changes are the keys on which two sides differ, with their rows. They are for
@@ -239,7 +242,7 @@ func (c *Changes) admit(target Target, info TargetInfo) error {
 	if err != nil {
 		return err
 	}
-	if origin != c.course.origin {
+	if origin != c.course.origin || plan.TableChanged(c.newRows.Schema, info.Types) {
 		return &GuardError{Reason: "the changes for " + info.ID + " depend on what it holds", Remedy: "call List.Sync, which looks at it first"}
 	}
 	if c.ledger != nil {

@@ -39,12 +39,18 @@ type course struct {
 	// target is nil, and info zero, if the run has none yet.
 	target Target
 	info   TargetInfo
+	// former, if set, is the spec of a list whose types the run changes.
+	former *digest.Spec
+	// retyped is set if the list is built from its own table, whose types have changed.
+	retyped bool
 }
 
 // chooseCourse opens the target, if there is one, and refuses a source, options or
 // a target that the list does not suit.
 func chooseCourse(ctx context.Context, list *state.List, src Source, target Target, o Options) (course, error) {
-	p, err := settings.NewPlan(list.Settings, o.given(), names.Of(src.Schema()))
+	given := o.given()
+	_, given.Members = src.(feed.Objects)
+	p, err := settings.NewPlan(list.Settings, given, names.Of(src.Schema()))
 	if err != nil {
 		return course{}, settings.InSource(feed.NameOf(src), err)
 	}
@@ -58,10 +64,27 @@ func chooseCourse(ctx context.Context, list *state.List, src Source, target Targ
 	if err == nil {
 		c.origin, err = admit(list, c, o)
 	}
-	if err == nil && c.origin != theList {
-		p.InferTypes(src.Schema(), c.info.Types, digest.FromTarget)
+	if err == nil {
+		c.chooseTypes(src, o)
 	}
 	return c, err
+}
+
+// chooseTypes makes the plan's types follow those of the source and the table.
+func (c *course) chooseTypes(src Source, o Options) {
+	p := c.plan
+	_, readable := c.target.(ReadableTarget)
+	changed := p.Stored != nil && p.TableChanged(src.Schema(), c.info.Types)
+	switch {
+	case c.origin == theList && changed && readable:
+		c.origin, c.retyped = targetRows, true
+	case c.origin == theList:
+		c.former = p.FollowTypes(settings.Tonight{Source: src.Schema(), Table: c.info.Types, Untyped: feed.TraitsOf(src).Untyped, Partial: o.Partial})
+		return
+	case c.origin == targetDigests && p.Stored != nil && !changed && !o.AcceptSchema:
+		p.Listed = new(p.Spec)
+	}
+	p.InferTypes(src.Schema(), c.info.Types, digest.FromTarget)
 }
 
 // checkScope refuses a scope that would not be applied, and so would let every row
@@ -139,6 +162,11 @@ func admit(list *state.List, c course, o Options) (origin, error) {
 		return targetRows, err
 	case outdated:
 		return outdatedList, err
+	case stored == nil && o.Partial && !o.Init && err == nil:
+		return 0, &GuardError{
+			Reason: "there is no hash list, so a partial source would lose its tombstones and stand for all the keys",
+			Remedy: "check --state, run once with a whole dump, or pass --init to start a new list",
+		}
 	case stored == nil:
 		return noList, err
 	}

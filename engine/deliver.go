@@ -46,6 +46,9 @@ type delivery struct {
 
 // deliver sends the changes to a target that is open. A dry run only asks it.
 func (c *Changes) deliver(ctx context.Context, target Target, info TargetInfo) error {
+	plain := c.output
+	c.output = plain.forTarget(info)
+	defer func() { c.output = plain }()
 	if c.options.DryRun {
 		return c.check(ctx, target, info)
 	}

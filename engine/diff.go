@@ -20,7 +20,7 @@ import (
 // Diff compares two sources, either of which may be a List's, and changes
 // nothing. Two dumps are compared on the columns that both have. A list brings
 // its own key, columns and rules, which the other side must suit. Of the guards
-// only ExpectRows applies.
+// only ExpectRows, Unique and the one on a job that is still writing apply.
 //
 // If the other side is the table that the list delivers to, every difference is
 // drift: the table is read under the source's names, without the columns that only
@@ -48,9 +48,24 @@ func Diff(ctx context.Context, before, after Source, o Options) (*Changes, error
 			lists[i], sides[i].List, sides[i].Shards = list, list.Settings, list.PartitionBits().Shards()
 		}
 	}
+	// Each side's objects lack, as NULL, what only the other side has.
+	if key := o.Key; o.HashColumn == "" {
+		if list := cmp.Or(lists[0], lists[1]); list != nil {
+			key = list.Settings.Key
+		}
+		before, after = withMembers(before, names.Of(sides[1].Schema), key), withMembers(after, names.Of(sides[0].Schema), key)
+	}
+	for i, src := range []Source{before, after} {
+		_, sides[i].Members = src.(feed.Objects)
+		sides[i].Schema = src.Schema()
+	}
 	p, schemas, err := settings.PlanDiff(sides[0], sides[1], o.given(), o.HashColumn != "")
 	if err != nil {
 		return nil, err
+	}
+	if sides[1].Members {
+		after = withKinds(after, p)
+		schemas[1] = after.Schema()
 	}
 	run := o.newRun(cmp.Or(lists[0], lists[1]))
 	f, err := diff(ctx, run, p, diffSide{before, schemas[0], lists[0]}, diffSide{after, schemas[1], lists[1]}, o)
@@ -93,11 +108,11 @@ func diff(ctx context.Context, run *compare.Run, p *settings.Plan, before, after
 	}
 	paired := before.list == nil && after.list == nil
 	if err == nil && oldRows != nil {
-		sides.Old, err = run.Read(ctx, compare.Reading{Source: before.src, Binding: oldRows, Old: true, Indexed: true, Paired: paired})
+		sides.Old, err = o.read(ctx, run, compare.Reading{Source: before.src, Binding: oldRows, Old: true, Indexed: true, Paired: paired})
 	}
 	var read *compare.Dump
 	if err == nil && f.newRows != nil {
-		read, err = run.Read(ctx, compare.Reading{Source: after.src, Binding: f.newRows, Indexed: true, Touched: o.Partial, Partial: o.Partial, Paired: paired})
+		read, err = o.read(ctx, run, compare.Reading{Source: after.src, Binding: f.newRows, Indexed: true, Touched: o.Partial, Partial: o.Partial, Paired: paired})
 		sides.New = read
 	}
 	if err != nil {

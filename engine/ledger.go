@@ -40,7 +40,7 @@ type ledger struct {
 
 func newLedger(run *compare.Run, list *state.List, c course, f found) *ledger {
 	l := &ledger{run: run, list: list, settings: c.plan.Settings, final: f.reach.After, base: f.base, kind: "sync"}
-	l.settings.Cutoffs = f.reach.During
+	l.settings.Cutoffs, l.settings.History, l.settings.ExactKeys = f.reach.During, f.history, true
 	switch {
 	case c.origin == targetRows:
 		l.kind = "rebuild"

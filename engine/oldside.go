@@ -16,6 +16,8 @@ type oldSide struct {
 	// same is as in compare.Sides, and adopted and uncounted as in compare.Findings.
 	same               func(was, now *shard.Entry) bool
 	adopted, uncounted bool
+	// listed is how many of the keys that a target holds are known to be the run's own.
+	listed int64
 }
 
 // readOld reads the old keys from their origin.
@@ -36,7 +38,13 @@ func (c course) readOld(ctx context.Context, run *compare.Run, list *state.List,
 	}
 	defer held.Release()
 	if c.origin == targetRows {
-		return readTargetRows(ctx, run, p, held)
+		old, err := readTargetRows(ctx, run, p, held)
+		if err != nil || !c.retyped {
+			return old, err
+		}
+		listed, err := run.Count(ctx, list, len(p.Key))
+		old.listed = listed.OldKeys
+		return old, err
 	}
 	digests, err := run.ReadDigests(ctx, held, held.Schema(), p, held.Schema().NumFields()-1)
 	if err != nil {
@@ -49,7 +57,7 @@ func (c course) readOld(ctx context.Context, run *compare.Run, list *state.List,
 		digests.Side = compare.Doubted{Side: digests.Side} // a digest covers neither
 	}
 	collapsed := p.Collapse || c.info.Documents
-	return oldSide{digests.Side, digests.Same(p.Fingerprint(), collapsed), digests.Missing, collapsed}, nil
+	return oldSide{Side: digests.Side, same: digests.Same(p.Fingerprint(), collapsed), adopted: digests.Missing, uncounted: collapsed}, nil
 }
 
 func otherDigests(place string) string {

@@ -67,6 +67,11 @@ type Options struct {
 	// By default a run is refused beyond both 10 and 2%, or if the source is
 	// empty. "100%" lifts these guards.
 	MaxDeletes string `for:"Sync Compare"`
+	// MaxChanges, if set, is how many keys a run may add, change and delete in all, in the
+	// same forms.
+	MaxChanges string `for:"Sync Compare"`
+	// Unique refuses a source in which a key has several rows.
+	Unique bool
 	// ExpectRows, if not nil, is the number of rows that the source must have.
 	ExpectRows *int64
 	// AcceptSchema takes a source whose columns, or options whose settings, differ
@@ -76,10 +81,11 @@ type Options struct {
 	Overwrite bool `for:"Snapshot"`
 	// Retarget lets a list deliver to a target other than its own.
 	Retarget bool `for:"Sync Compare"`
-	// Init starts a list for a target that may hold data but cannot be read.
+	// Init starts a list for a target that may hold data but cannot be read, or from a
+	// Partial source.
 	Init bool `for:"Sync Compare"`
-	// Allow lifts these guards of a target. A source takes its own when it is opened.
-	Allow []Guard `for:"Sync Compare Diff"`
+	// Allow lifts these guards. A table as a source takes its own when it is opened.
+	Allow []Guard
 
 	// Rebuild makes Sync build the list anew from a ReadableTarget first.
 	Rebuild bool `for:"Sync"`
@@ -145,20 +151,6 @@ type Rules struct {
 	Types map[string]string `json:"types,omitempty"`
 }
 
-// Guard names a refusal that Options.Allow can lift.
-type Guard string
-
-const (
-	// GuardCascade rejects a key whose foreign-key action would remove or change
-	// rows that the run does not own.
-	GuardCascade Guard = "cascade"
-	// GuardRowSecurity refuses to read a table whose row security may hide rows.
-	GuardRowSecurity Guard = "row-security"
-)
-
-// Guards returns all the guards that have a name.
-func Guards() []Guard { return []Guard{GuardCascade, GuardRowSecurity} }
-
 // check refuses bad values, and any field that none of the operations would use.
 func (o Options) check(operations ...string) error {
 	for field, v := range reflect.ValueOf(o).Fields() {
@@ -171,12 +163,7 @@ func (o Options) check(operations ...string) error {
 	if o.BatchSize < 0 || o.MaxBatches < 0 {
 		return errors.New("the size and the number of batches cannot be negative")
 	}
-	for _, guard := range o.Allow {
-		if !slices.Contains(Guards(), guard) {
-			return fmt.Errorf("--allow takes the names %q, not %q", Guards(), guard)
-		}
-	}
-	return cmp.Or(o.given().Check(), o.limits().Check(), o.config().Check())
+	return cmp.Or(o.checkAllowed(operations), o.given().Check(), o.limits().Check(), o.config().Check())
 }
 
 func (o Options) given() settings.Values {
@@ -189,10 +176,6 @@ func (o Options) given() settings.Values {
 func optionsOf(v settings.Values) (o Options) {
 	settings.Copy(&o, &v)
 	return o
-}
-
-func (o Options) limits() compare.Limits {
-	return compare.Limits{MaxDeletes: o.MaxDeletes, ExpectRows: o.ExpectRows}
 }
 
 func (o Options) config() compare.Config {

@@ -73,11 +73,13 @@ func TestAnOperationRefusesWhatItWouldIgnore(t *testing.T) {
 	mentions(t, err, "s3:// cannot hold a hash list")
 	for field, o := range map[string]engine.Options{
 		"Partial": {Partial: true}, "FullEvery": {FullEvery: 1}, "MaxDeletes": {MaxDeletes: "1"}, "AcceptSchema": {AcceptSchema: true},
-		"Retarget": {Retarget: true}, "Init": {Init: true}, "Allow": {Allow: engine.Guards()}, "BatchSize": {BatchSize: 1}, "MaxBatches": {MaxBatches: 1},
+		"Retarget": {Retarget: true}, "Init": {Init: true}, "MaxChanges": {MaxChanges: "1"}, "BatchSize": {BatchSize: 1}, "MaxBatches": {MaxBatches: 1},
 	} {
 		_, err = newState().open(t, byID(o)).Snapshot(ctx, dump.source())
 		mentions(t, err, "Options."+field+" has no effect on Snapshot")
 	}
+	_, err = newState().open(t, byID(engine.Options{Allow: engine.Guards()})).Snapshot(ctx, dump.source())
+	mentions(t, err, "--allow stale has no effect")
 	_, err = newState().open(t, byID(engine.Options{Rebuild: true})).Compare(ctx, dump.source())
 	mentions(t, err, "Options.Rebuild has no effect on Compare")
 	for field, o := range map[string]engine.Options{

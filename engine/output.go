@@ -15,6 +15,7 @@ import (
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/internal/settings"
+	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -23,6 +24,8 @@ type output struct {
 	layout Layout
 	// collapser is nil unless the layout is Collapsed.
 	collapser *collapse.Collapser
+	// kinds is nil unless the rows have a column of them, which the layout lacks.
+	kinds *kinds
 	// keys binds the key columns alone.
 	keys        *digest.Binding
 	fingerprint uint32
@@ -39,11 +42,12 @@ func newOutput(p *settings.Plan, rows *digest.Binding, o Options, workers int) (
 	rows = cmp.Or(rows, out.keys)
 	out.fingerprint = p.Fingerprint()
 	out.layout = Layout{
-		Schema: rows.Schema, Key: rows.Keys, Compared: rows.Compared, Markers: rows.Markers,
+		Key: rows.Keys, Compared: rows.Compared, Markers: rows.Markers,
 		Rules: optionsOf(settings.Values{Rules: p.Rules, Types: settings.TypesOf(rows)}).Rules,
 		Scope: p.Scope, Collapsed: p.Collapse, Rename: p.Rename, Memo: p.Memo, Allow: o.Allow, DryRun: o.DryRun, Workers: workers,
 		Unverified: slices.DeleteFunc(names.Match(p.Unverified, names.Of(rows.Schema)), func(at int) bool { return at < 0 }),
 	}
+	out.layout.Schema, out.kinds = cutKinds(withDeclaredTypes(rows))
 	out.from, err = fromOrder(out.keys, o.FromKey)
 	if err != nil || !p.Collapse {
 		return out, err
@@ -53,6 +57,17 @@ func newOutput(p *settings.Plan, rows *digest.Binding, o Options, workers int) (
 		out.layout.Schema = out.collapser.Schema()
 	}
 	return out, err
+}
+
+// withDeclaredTypes notes in a source's schema the types that the user has declared.
+func withDeclaredTypes(rows *digest.Binding) *arrow.Schema {
+	fields, metadata := rows.Schema.Fields(), rows.Schema.Metadata()
+	for at := range fields {
+		if rows.Declared(at) {
+			fields[at] = value.Declare(fields[at], rows.Types[at])
+		}
+	}
+	return arrow.NewSchema(fields, &metadata)
 }
 
 // fromOrder returns the order of the first key that starts with these cells.
@@ -70,6 +85,9 @@ func fromOrder(keys *digest.Binding, cells []string) ([]byte, error) {
 
 // batch gives changes their layout, and if need be collapses them in place.
 func (out output) batch(ctx context.Context, changes []Change) (*Batch, error) {
+	if out.kinds != nil {
+		out.kinds.apply(changes, out.layout.Key)
+	}
 	if out.collapser != nil {
 		keys := make([]collapse.Key, len(changes))
 		for i, c := range changes {

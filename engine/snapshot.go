@@ -36,7 +36,7 @@ func (l *List) Snapshot(ctx context.Context, src Source) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	read, err := run.Read(ctx, compare.Reading{Source: src, Binding: rows})
+	read, err := o.read(ctx, run, compare.Reading{Source: src, Binding: rows, Counted: true})
 	if err != nil {
 		return Summary{}, err
 	}
@@ -44,6 +44,7 @@ func (l *List) Snapshot(ctx context.Context, src Source) (Summary, error) {
 	if err := o.limits().CheckRows(read.Rows); err != nil {
 		return summary, err
 	}
+	p.History, p.ExactKeys = compare.Remember(p.History, read, true), true
 	to := list.Store
 	if o.DryRun {
 		to, err = store.Open(&disk.Memory{})

@@ -59,13 +59,14 @@ func (l *List) compare(ctx context.Context, src Source, target Target, countOnly
 	if err != nil {
 		return nil, Summary{}, err
 	}
+	src = withListMembers(src, list.Settings)
 	c, err := chooseCourse(ctx, list, src, target, o)
 	if err != nil {
 		list.Close()
 		return nil, Summary{}, err
 	}
 	var loaded *state.List
-	if c.origin == theList {
+	if c.origin == theList || c.retyped {
 		loaded = list
 	}
 	run := o.newRun(loaded)
@@ -73,7 +74,7 @@ func (l *List) compare(ctx context.Context, src Source, target Target, countOnly
 		run.Close()
 		list.Close()
 	}
-	f, err := c.find(ctx, run, list, src, o, countOnly)
+	f, err := c.find(ctx, run, list, withKinds(src, c.plan), o, countOnly)
 	if err != nil {
 		release()
 		return nil, f.summary, l.folder.Blame(err)
@@ -105,29 +106,42 @@ func (c course) find(ctx context.Context, run *compare.Run, list *state.List, sr
 	if err != nil {
 		return found{}, err
 	}
-	partial := o.Partial || reach.Since != ""
-	paired := c.origin != noList && c.origin != theList
-	read, err := run.Read(ctx, compare.Reading{Source: src, Binding: rows, Indexed: true, Touched: partial, Partial: o.Partial, Paired: paired})
+	partial, limits := o.Partial || reach.Since != "", o.limits()
+	read, err := c.readNew(ctx, run, compare.Reading{Source: src, Binding: rows, Touched: partial, Partial: o.Partial}, o)
+	if err != nil {
+		return found{}, err
+	}
+	followed := c.origin == theList && (c.former != nil || p.MayMisfileKeys())
+	if followed {
+		old.Side, err = run.Follow(ctx, list, read)
+	}
+	var tail *compare.Tail
+	if err == nil && !partial && c.origin != noList && limits.WatchesTail(src) {
+		tail, err = read.Tail(ctx)
+	}
 	if err != nil {
 		return found{}, err
 	}
 	compared, err := run.Compare(ctx, compare.Sides{Old: old.Side, New: read, Keys: out.keys, Partial: partial, Same: old.same,
-		OldSpellings: compare.MayRespell(p.Spec), Collapsed: p.Collapse, CountOnly: countOnly})
+		OldSpellings: compare.MayRespell(p.Spec), Collapsed: p.Collapse, CountOnly: countOnly, Tail: tail})
 	if err != nil {
 		return found{}, err
 	}
 
-	f := found{output: out, newRows: rows, tally: compared.Tally, reach: reach, summary: summarize(p, compared.Tally, read, partial)}
+	f := found{output: out, newRows: rows, tally: compared.Tally, reach: reach, summary: summarize(p, compared.Tally, read, partial),
+		history: compare.Remember(p.History, read, !partial)}
 	switch {
-	case c.origin == theList:
+	case c.origin == theList && !followed:
 		f.summary.ComparedAsText = f.summary.comparedAsText(rows)
 	case c.origin == targetDigests || o.DryRun:
 		compare.Free(old.Side)
 	default:
 		f.base = old.Side
 	}
-	findings := compare.Findings{Tally: f.tally, Read: read.Rows, Partial: partial, Chosen: o.Partial, Adopted: old.adopted, Uncounted: old.uncounted}
-	if err := cmp.Or(checkEmptied(c.info, f.tally.Confirmed), o.limits().Guard(findings)); err != nil || countOnly {
+	findings := compare.Findings{Tally: f.tally, Read: read.Rows, Partial: partial, Chosen: o.Partial,
+		Adopted: old.adopted && f.tally.OldKeys > old.listed, Uncounted: old.uncounted}
+	err = cmp.Or(checkEmptied(c.info, f.tally.Confirmed), bothRefusals(limits.Guard(findings), limits.Suspect(ctx, f.tally, read, tail, p.History)))
+	if err != nil || countOnly {
 		return f, err
 	}
 	f.log, err = compared.Gather(ctx)
@@ -135,6 +149,21 @@ func (c course) find(ctx context.Context, run *compare.Run, list *state.List, sr
 		err = f.log.DropStaleSpellings(ctx, p.Spec)
 	}
 	return f, err
+}
+
+// readNew completes the reading of the new side, and hashes it.
+func (c course) readNew(ctx context.Context, run *compare.Run, how compare.Reading, o Options) (_ *compare.Dump, err error) {
+	how.Indexed, how.Counted, how.Paired = true, true, c.origin != noList && c.origin != theList
+	if !how.Touched && !o.limits().Lifts(compare.Blanked) {
+		how.Watched = c.plan.History.Filled
+	}
+	if c.former != nil {
+		how.Former, err = c.former.Lenient().Bind(how.Binding.Schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.read(ctx, run, how)
 }
 
 // narrow limits an incremental source to the keys that were touched, if that is safe.
@@ -146,7 +175,7 @@ func (c course) narrow(ctx context.Context, src Source, rows *digest.Binding, o 
 	if err != nil || at == nil {
 		return cutoff.Plan{}, err
 	}
-	mustBeFull := c.origin != theList || c.plan.Changes(settings.Filter|settings.Tombstones) || o.Retarget || rows.Volatile || rows.MergesKeys()
+	mustBeFull := c.origin != theList || c.former != nil || c.plan.Changes(settings.Filter|settings.Tombstones) || o.Retarget || rows.Volatile || rows.MergesKeys()
 	reach, err := c.plan.Cutoffs.Plan(*at, o.FullEvery, mustBeFull, now)
 	if err == nil && reach.Since != "" {
 		err = src.(IncrementalSource).Narrow(ctx, names.Pick(names.Of(rows.Schema), rows.Keys), reach.Since)

@@ -99,6 +99,9 @@ type TargetInfo struct {
 	// under the names of the Layout and in the target's order. A new list reads
 	// text as these types.
 	Types *arrow.Schema
+	// JSON is set if the target writes rows as JSON. A column that holds JSON values of
+	// several kinds then comes as JSON text, and has that kind in a batch's Layout.
+	JSON bool
 	// Rename maps columns to the target's names for them, where those differ. The
 	// list remembers it, and checks it as it does its other settings.
 	Rename map[string]string

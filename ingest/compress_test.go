@@ -37,7 +37,6 @@ func TestCompressed(t *testing.T) {
 		b[len(b)-fromEnd] ^= 1
 		return string(b)
 	}
-	none := ingest.Options{}
 	checkAll(t, []example{
 		{"gzip", gzipped(big), none, want},
 		{"zstd", zstded(big), none, want},

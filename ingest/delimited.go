@@ -3,7 +3,6 @@ package ingest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -24,7 +23,7 @@ var (
 
 // delimited reads CSV and its relatives.
 func (s settings) delimited(in *input, f format) (feed.Source, error) {
-	search := header.Search{Parse: csvscan.ParseRow, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
+	search := header.Search{Parse: s.dialect.ParseRow, Delimiters: s.delimiters(",;\t|"), Key: s.Key, NoHeader: s.NoHeader}
 	escaped := s.format == formatCopy || s.format == formatOutfile
 	switch {
 	case s.format == formatTSV:
@@ -36,6 +35,8 @@ func (s settings) delimited(in *input, f format) (feed.Source, error) {
 	if escaped {
 		dialect.CRLF = dialect.MySQL && endsInCRLF(in, search)
 		search.Parse = copyscan.RowParser(dialect)
+	} else {
+		s.use(optionQuote)
 	}
 	head, found, err := findHeader(in, search)
 	if err != nil {
@@ -47,7 +48,7 @@ func (s settings) delimited(in *input, f format) (feed.Source, error) {
 		// A padded header has no delimiter to name the key by.
 		at, ruled := findRule(head, new(spoolscan.Config))
 		if ruled && (at == first.Start || !found.Keyed && len(s.Key) > 0) {
-			return nil, fault(lineOf(in.name, text.Lines(head[:at])+2), errRule)
+			return nil, fault(in.place(text.Lines(head[:at])+2), errRule)
 		}
 	}
 	names, start := first.Row, first.End
@@ -55,16 +56,18 @@ func (s settings) delimited(in *input, f format) (feed.Source, error) {
 	if s.NoHeader {
 		names, layout.Header, start = header.Numbers(layout.Width), nil, 0
 	}
-	t := text.Input{Line: text.Lines(head[:start]), NewParser: func() text.Parser { return csvscan.New(layout) }}
-	if s.format == "" && layout.Width == 1 {
-		t.NewParser = func() text.Parser { return footerGuard{csvscan.New(layout)} }
-	}
-	if escaped {
+	t := text.Input{Line: text.Lines(head[:start]), NewParser: func() text.Parser { return csvscan.New(layout, s.dialect) }}
+	switch {
+	case escaped:
 		dialect.Layout = layout
 		t.NewParser = func() text.Parser { return copyscan.New(dialect) }
+	case s.format == "" && layout.Width == 1:
+		t.NewParser = func() text.Parser { return footerGuard{csvscan.New(layout, s.dialect)} }
+	case s.NoHeader:
+		t.NewParser = func() text.Parser { return bulkCopy{csvscan.New(layout, s.dialect)} }
 	}
 	in.skip(start)
-	return table(lineOf(in.name, first.Line), names, below, func(schema *arrow.Schema) (feed.Source, error) {
+	return table(in.place(first.Line), names, below, func(schema *arrow.Schema) (feed.Source, error) {
 		t.Schema = schema
 		return in.rows(t)
 	})
@@ -93,7 +96,23 @@ func (s settings) delimiters(candidates string) []byte {
 	return []byte(candidates)
 }
 
-func lineOf(name string, line int64) string { return fmt.Sprintf("%s line %d", name, line) }
+// bulkCopy reads a cell of one NUL as the empty string, which is how bcp writes that. Its
+// files have no header.
+type bulkCopy struct{ text.Parser }
+
+func (c bulkCopy) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	n, err := c.Parser.Parse(b, src, last)
+	for at := 0; ; at++ {
+		next := bytes.IndexByte(b.Data[at:], 0)
+		if next < 0 {
+			return n, err
+		}
+		at += next
+		if b.Data[at+1] == row.End && (at == 0 || b.Data[at-1] == row.End) {
+			b.Data[at] = row.Empty
+		}
+	}
+}
 
 // findHeader reads as much of in as it takes.
 func findHeader(in *input, search header.Search) ([]byte, header.Reading, error) {
@@ -111,7 +130,7 @@ func findHeader(in *input, search header.Search) ([]byte, header.Reading, error)
 		case all:
 			return nil, found, errEmpty
 		default:
-			return nil, found, fault(lineOf(in.name, 1), text.ErrTooLong)
+			return nil, found, fault(in.place(1), text.ErrTooLong)
 		}
 		first := found.Records[0]
 		switch line := head[first.Start:first.End]; {
@@ -121,7 +140,7 @@ func findHeader(in *input, search header.Search) ([]byte, header.Reading, error)
 			err = text.ErrEncoding
 		}
 		if err != nil {
-			err = fault(lineOf(in.name, first.Line), err)
+			err = fault(in.place(first.Line), err)
 		}
 		return head, found, err
 	}

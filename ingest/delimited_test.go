@@ -15,7 +15,6 @@ import (
 
 func TestTextAsPeopleSaveIt(t *testing.T) {
 	const clean = "k,v / p,1"
-	key, none := ingest.Options{Key: []string{"k"}}, ingest.Options{}
 	long := strings.Repeat("n", 200_000)
 	checkAll(t, []example{
 		{"plain", "k,v\np,1\n", none, clean},
@@ -53,7 +52,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		{"a short row", "title\r\n\r\nk,v\r\np,1\r\nq\r\n", key, "!line 5: 1 cell, but the header has 2"},
 		{"an open quote in the header", "k,\"v\np,1\n", key, "!line 1: a quote"},
 		{"a second header", "k,v\np,1\nk,v\n", key, "!line 3: the header comes again"},
-		{"xz", "\xfd7zXZ\x00\x00", key, "!xz -dc"},
+		{"xz", "\xfd7zXZ\x00\x00", key, "!cut off"},
 	})
 }
 

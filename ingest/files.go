@@ -2,49 +2,105 @@ package ingest
 
 import (
 	"errors"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/dumppath"
+	"github.com/keydiff/keydiff/internal/value"
 )
 
-// Files returns the files that Open reads for path, in order: the file itself,
+// temporary is the folder in which Spark and Hadoop write a job's parts.
+const temporary = "_temporary"
+
+// Files returns the files that make up the dump at path, in order: the file itself,
 // or the parts in a folder and its subfolders, or those that a glob matches.
 // An exporter's manifest and names that start with a dot or an underscore are not
-// parts, unless the glob asks for just those. For "-" it returns none.
+// parts, unless the glob asks for just those. For "-" it returns none. A table that
+// has a log, such as Delta Lake's, is more than its files, and so is an error.
 func Files(path string) ([]string, error) {
 	if path == "-" {
 		return nil, nil
 	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return []string{path}, nil
+	}
+	found, err := listParts(path)
+	return found.files, err
+}
+
+// Unfinished returns the folder in which a job is still writing more of the parts at path,
+// if there is one.
+func Unfinished(path string) string {
+	found, _ := listParts(path) // Files and Open report an error
+	return found.temporary
+}
+
+// listing is the parts of a folder or glob, and any folder in which a job is writing more.
+type listing struct {
+	files     []string
+	temporary string
+}
+
+func listParts(path string) (found listing, err error) {
 	roots := []string{path}
-	info, err := os.Stat(path)
+	if _, err = os.Stat(path); err != nil && dumppath.IsGlob(path) {
+		roots, err = found.glob(path)
+	}
+	for i := 0; i < len(roots) && err == nil; i++ {
+		err = found.add(roots[i])
+	}
+	slices.SortFunc(found.files, func(a, b string) int {
+		return slices.Compare(strings.Split(a, string(filepath.Separator)), strings.Split(b, string(filepath.Separator)))
+	})
+	found.files = slices.Compact(found.files) // ** matches a folder and its files too
 	switch {
-	case err == nil && !info.IsDir():
-		return roots, nil
-	case err != nil && !strings.ContainsAny(path, "*?["):
-		return nil, fault(path, err)
 	case err != nil:
-		roots, err = filepath.Glob(path)
-		if err != nil {
-			return nil, fault(path, err)
-		}
-		if !isMarker(filepath.Base(path)) {
-			roots = slices.DeleteFunc(roots, func(p string) bool { return isMarker(filepath.Base(p)) })
+	case len(found.files) == 0 && found.temporary != "":
+		err = &engine.GuardError{Reason: "the job that writes the dump has not finished, and all its parts are in " + found.temporary, Remedy: "run again when it has"}
+	case len(found.files) == 0:
+		err = errors.New("no files are there")
+	default:
+		err = checkOutsideLakes(found.files)
+	}
+	if err != nil {
+		return listing{}, fault(path, err)
+	}
+	return found, nil
+}
+
+// glob returns what a pattern matches, without the markers that only its wildcards do.
+func (l *listing) glob(pattern string) (kept []string, err error) {
+	matches, err := dumppath.Glob(pattern)
+	asked := strings.Split(filepath.Clean(pattern), string(filepath.Separator))
+	unasked := func(name string) bool {
+		return isMarker(name) && !slices.ContainsFunc(asked, func(part string) bool { return isMarker(part) && dumppath.Match(part, name) })
+	}
+	base, seen := globBase(pattern), map[string]bool{}
+	for _, match := range append(matches, filepath.Join(base, temporary)) {
+		for dir := filepath.Dir(match); !seen[dir] && len(dir) >= len(base); dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if folder := filepath.Join(dir, temporary); l.temporary == "" && isFolder(folder) {
+				l.temporary = folder
+			}
 		}
 	}
-	var files []string
-	for _, root := range roots {
-		files, err = appendParts(files, root)
-		if err != nil {
-			return nil, fault(path, err)
-		}
+	return slices.DeleteFunc(matches, func(match string) bool {
+		return slices.ContainsFunc(strings.Split(match, string(filepath.Separator)), unasked)
+	}), err
+}
+
+// globBase returns the folder in which a pattern's wildcards start.
+func globBase(pattern string) string {
+	for dumppath.IsGlob(pattern) {
+		pattern = filepath.Dir(pattern)
 	}
-	if len(files) == 0 {
-		return nil, fault(path, errors.New("no files are there"))
-	}
-	return files, nil
+	return pattern
 }
 
 // isMarker knows the likes of _SUCCESS, .part-0.crc, manifests and Excel's lock files.
@@ -56,30 +112,35 @@ func isMarker(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
-// appendParts follows links. The system ends a loop of them with an error.
-func appendParts(files []string, path string) ([]string, error) {
+// add follows links. The system ends a loop of them with an error.
+func (l *listing) add(path string) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
-		return append(files, path), err
+		l.files = append(l.files, path)
+		return err
 	}
 	entries, err := os.ReadDir(path)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isMarker(e.Name()) })
 	for i := 0; i < len(entries) && err == nil; i++ {
-		files, err = appendParts(files, filepath.Join(path, entries[i].Name()))
+		switch name := entries[i].Name(); {
+		case name == temporary && entries[i].IsDir():
+			l.temporary = filepath.Join(path, name)
+		case !isMarker(name):
+			err = l.add(filepath.Join(path, name))
+		}
 	}
-	return files, err
+	return err
 }
 
 // partition is a folder named column=value, as Hive, Spark and DuckDB write
 // them. A nil value is NULL.
 type partition struct {
-	column string
+	column arrow.Field
 	value  []byte
 }
 
 // partitions returns those between root, a folder or glob, and one of its files.
 func partitions(root, file string) (list []partition) {
-	for strings.ContainsAny(root, "*?[") && !strings.HasPrefix(file, filepath.Clean(root)) {
+	for dumppath.IsGlob(root) && !strings.HasPrefix(file, filepath.Clean(root)) {
 		root = filepath.Dir(root)
 	}
 	below, _ := filepath.Rel(root, filepath.Dir(file))
@@ -88,7 +149,7 @@ func partitions(root, file string) (list []partition) {
 		if !ok || column == "" {
 			continue
 		}
-		p := partition{column: unescaped(column), value: []byte(unescaped(text))}
+		p := partition{column: value.Field(unescaped(column), value.Text), value: []byte(unescaped(text))}
 		if text == "__HIVE_DEFAULT_PARTITION__" || text == "NULL" {
 			p.value = nil
 		}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -27,6 +27,9 @@ const (
 	formatParquet format = "parquet"
 	formatArrow   format = "arrow"
 	formatXLSX    format = "xlsx"
+	// Archives are known only by their first bytes. A workbook is a zip archive too.
+	formatZip format = "zip archive"
+	formatTar format = "tar archive"
 )
 
 func formats() []format {
@@ -71,28 +74,6 @@ func formatOfName(name string) format {
 	return formatNamed(strings.TrimPrefix(filepath.Ext(uncompressedName(name)), "."))
 }
 
-// formatOfMagic returns the binary format that head starts, if any.
-func formatOfMagic(head []byte) (format, error) {
-	has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
-	switch {
-	case has("PAR1\x15"), has("PAR1") && bytes.IndexByte(head, 0) >= 0:
-		return formatParquet, nil
-	case has("ARROW1\x00"), has("\xff\xff\xff\xff"):
-		return formatArrow, nil
-	case has("PK\x03\x04"):
-		return formatXLSX, nil
-	case has("\xfd7zXZ\x00"):
-		return "", errors.New("xz is not read directly; pipe it in with xz -dc, and pass - as the source")
-	case has("\xd0\xcf\x11\xe0"):
-		return "", errors.New("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV without a password")
-	case has("SQLite format 3\x00"):
-		return "", errors.New("this is a SQLite database; name it as sqlite:FILE#TABLE")
-	case has("PGCOPY\n\xff"), has("PGDMP\x01"):
-		return "", errors.New("this is a binary PostgreSQL dump; export the table with COPY as CSV or text")
-	}
-	return "", nil
-}
-
 // source reads in as whatever it turns out to be. A binary format's own mark
 // outranks Options.Format, so that one set of options serves both sides of a diff.
 func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
@@ -108,44 +89,83 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 		return nil, err
 	}
 	f = cmp.Or(f, s.format, formatOfName(in.name))
-	if f == s.format {
+	if f == s.format || f == formatZip && s.format == formatXLSX {
 		s.use(optionFormat)
 	}
 	switch f {
-	case formatParquet:
-		if err := in.keep(s.TempDir); err != nil {
-			return nil, err
-		}
-		return parquetscan.Open(in.name, in.file)
-	case formatArrow:
-		if bytes.HasPrefix(head, []byte("ARROW1")) { // a file, which is read from its footer
-			if err := in.keep(s.TempDir); err != nil {
-				return nil, err
-			}
-		}
-		if in.file != nil {
-			if _, err := in.file.Seek(0, io.SeekStart); err != nil {
-				return nil, err
-			}
-			return ipcscan.Open(in.name, in.file)
-		}
-		return ipcscan.Open(in.name, in.rest())
+	case formatZip:
+		return s.zipped(ctx, in)
+	case formatTar:
+		return s.tarred(ctx, in)
 	case formatXLSX:
-		s.use(optionSheet | optionNoHeader)
 		return s.workbook(in)
+	case formatParquet, formatArrow:
+		return s.columnar(in, f, head)
 	}
+	return s.text(ctx, in, f)
+}
 
+func (s settings) checkNoFragment() error {
+	if s.fragment == "" {
+		return nil
+	}
+	return fmt.Errorf("#%s picks nothing, since this is neither an archive, a workbook nor JSON", s.fragment)
+}
+
+func (s settings) columnar(in *input, f format, head []byte) (feed.Source, error) {
+	s.use(usedTypes)
+	err := s.checkNoFragment()
+	if err == nil && (f == formatParquet || bytes.HasPrefix(head, []byte("ARROW1"))) { // these are read from their footers
+		err = in.keepWhole(s.TempDir)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case f == formatParquet:
+		return parquetscan.Open(in.name, in.file)
+	case !in.isWhole():
+		return ipcscan.Open(in.name, in.rest())
+	}
+	if _, err := in.file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return ipcscan.Open(in.name, in.file)
+}
+
+func (s settings) text(ctx context.Context, in *input, f format) (feed.Source, error) {
 	s.use(optionEncoding)
 	if err := in.decode(s.encoding); err != nil {
 		return nil, err
 	}
-	head, _, err = in.peek(headSize)
+	head, _, err := in.peek(headSize)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case f == formatJSONL, s.format == "" && f != formatCSV && f != formatTSV && startsJSON(head):
-		return s.jsonLines(ctx, in)
+	isJSON := func() bool {
+		return f == formatJSONL || s.format == "" && f != formatCSV && f != formatTSV && startsJSON(head)
+	}
+	if !isJSON() || s.fragment == "" && !startsArray(head) {
+		err = s.watchEnd(in)
+	}
+	if err == nil {
+		err = s.skipLines(in)
+	}
+	if err == nil {
+		head, _, err = in.peek(headSize)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if isJSON() {
+		s.use(usedTypes)
+		return s.json(ctx, in, head)
+	}
+	if s.format == "" {
+		err = checkIsTable(head)
+	}
+	switch err := cmp.Or(err, s.checkNoFragment()); {
+	case err != nil:
+		return nil, err
 	case s.format == formatSQLPlus, s.format == formatSQLCmd:
 		return s.spool(in)
 	}
@@ -156,6 +176,9 @@ func (s settings) source(ctx context.Context, in *input) (feed.Source, error) {
 // startsJSON reports whether text starts as an object does, or an array of them.
 func startsJSON(text []byte) bool {
 	const space = " \t\r\n"
+	if string(bytes.Trim(text, space)) == "[]" {
+		return true
+	}
 	text = bytes.TrimLeft(bytes.TrimPrefix(bytes.TrimLeft(text, space), []byte("[")), space)
 	text, ok := bytes.CutPrefix(text, []byte("{"))
 	text = bytes.TrimLeft(text, space)

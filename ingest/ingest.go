@@ -1,5 +1,6 @@
-// Package ingest opens dumps as sources for the engine: delimited text, JSON
-// Lines, Parquet, Arrow IPC and xlsx, plain or compressed, in one file or many.
+// Package ingest opens dumps as sources for the engine: delimited text, JSON,
+// Parquet, Arrow IPC and xlsx, plain, compressed or in an archive, in one file or many,
+// and Delta Lake tables.
 // Its subpackages read databases.
 package ingest
 
@@ -13,11 +14,12 @@ import (
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/columnar"
+	"github.com/keydiff/keydiff/internal/dumppath"
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
-// Options says how to read a dump. The zero value suits most. Open refuses a Format,
-// Delimiter, Encoding, NoHeader or Sheet that has no effect on the dump.
+// Options says how to read a dump. The zero value suits most. Open refuses any field
+// from Format to Sheet that has no effect on the dump.
 type Options struct {
 	// Key names the key columns, which tell the header from the title lines
 	// above it. Without it, only obvious titles are skipped.
@@ -28,6 +30,11 @@ type Options struct {
 	// Delimiter is one ASCII character, `\t`, or "comma", "semicolon", "tab" or
 	// "bar". By default it is found from the header.
 	Delimiter string
+	// Quote is the ASCII character that may enclose a cell, or "none". The default is ".
+	// Escape is one that comes before a quote inside such a cell, which is otherwise doubled.
+	Quote, Escape string
+	// Skip and SkipFooter leave out that many lines at the start and the end of each file.
+	Skip, SkipFooter int
 	// Encoding names the encoding of text that has no byte-order mark, such as
 	// "windows-1252". The default is UTF-8.
 	Encoding string
@@ -51,6 +58,7 @@ type Options struct {
 }
 
 // Open opens a file, a folder or glob of part files, or "-" for standard input.
+// After a # the path may name a member of an archive, a sheet or a JSON array.
 // Cancelling ctx also ends later reads that wait for a pipe. The caller releases
 // the source when done with it and with any changes found in it.
 //
@@ -64,13 +72,16 @@ func Open(ctx context.Context, path string, o Options) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	src := &source{columnar.NewReader(d.Source, d.close), option(s.used.Load())}
+	var src engine.Source = &source{columnar.NewReader(d.Source, d.close), s.used}
+	if all, ok := d.Source.(jsonObjects); ok {
+		src = newObjects(all, s.used, d.close)
+	}
 	if o.Shared {
 		return src, nil
 	}
 	if err := o.CheckUsed(src); err != nil {
 		src.Release()
-		return nil, fault(src.Name(), err)
+		return nil, fault(feed.NameOf(src), err)
 	}
 	return src, nil
 }
@@ -78,7 +89,29 @@ func Open(ctx context.Context, path string, o Options) (engine.Source, error) {
 // source is what Open returns.
 type source struct {
 	*columnar.Reader
-	used option
+	used *usage
+}
+
+// Traits returns what the guards ask of a dump.
+func (s *source) Traits() feed.Traits { return s.used.traits() }
+
+func (s *source) options() option { return option(s.used.options.Load()) }
+
+// entry is a file, or a member of an archive.
+type entry struct {
+	name       string
+	open       func(context.Context) (*input, error)
+	partitions []partition
+}
+
+func fileEntry(path string) entry {
+	return entry{name: path, open: func(ctx context.Context) (*input, error) {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		return fileInput(ctx, f)
+	}}
 }
 
 // dump is an open table.
@@ -93,20 +126,20 @@ func (s settings) open(ctx context.Context, path string) (dump, error) {
 	if path == "-" {
 		return s.read(ctx, pipeInput(ctx, "standard input", s.Stdin))
 	}
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
-		return s.openParts(ctx, path)
+	path, s.fragment = dumppath.Split(path)
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.IsDir():
+		return s.openEntry(ctx, fileEntry(path))
+	case err == nil && lakeAt(path) == deltaTable:
+		return s.openDelta(ctx, path)
 	}
-	return s.openFile(ctx, path)
+	return s.openParts(ctx, path)
 }
 
-func (s settings) openFile(ctx context.Context, path string) (dump, error) {
-	f, err := os.Open(path)
+func (s settings) openEntry(ctx context.Context, e entry) (dump, error) {
+	in, err := e.open(ctx)
 	if err != nil {
-		return dump{}, fault(path, err)
-	}
-	in, err := fileInput(ctx, f)
-	if err != nil {
-		return dump{}, fault(path, err)
+		return dump{}, fault(e.name, err)
 	}
 	return s.read(ctx, in)
 }
@@ -119,7 +152,7 @@ func (s settings) read(ctx context.Context, in *input) (dump, error) {
 		return dump{}, fault(in.name, err)
 	}
 	in.head = nil // a stream has it by now, and a file is read again
-	return dump{Source: src, close: in.close, streamed: in.file == nil}, nil
+	return dump{Source: src, close: in.close, streamed: in.file == nil || in.once}, nil
 }
 
 // fault gives err a place if it has none.

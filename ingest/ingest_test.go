@@ -15,6 +15,8 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
+var key, none = ingest.Options{Key: []string{"k"}}, ingest.Options{}
+
 // write makes files in a new folder, from names and contents in turn.
 func write(t testing.TB, files ...string) (dir string) {
 	dir = t.TempDir()

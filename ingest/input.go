@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -26,9 +28,13 @@ type input struct {
 	head  []byte
 	r     io.Reader
 	ended bool
-	// file, unless nil, holds the same bytes from offset on.
-	file   *os.File
-	offset int64
+	// file, unless nil, holds the same bytes from offset to end.
+	file        *os.File
+	offset, end int64
+	// once is set if the rows come from a member that can be read only once.
+	once bool
+	// line is how many lines come before the bytes.
+	line int64
 	// size is that of the file underneath, of which taken bytes have been read.
 	size  int64
 	taken atomic.Int64
@@ -54,7 +60,7 @@ func fileInput(ctx context.Context, f *os.File) (*input, error) {
 	}
 	var in *input
 	if info.Mode().IsRegular() {
-		in = &input{name: f.Name(), file: f, size: info.Size()}
+		in = &input{name: f.Name(), file: f, size: info.Size(), end: info.Size()}
 		in.r = counter{f, &in.taken}
 		in.unchanged = func() error { return text.Unchanged(f, info) }
 	} else {
@@ -120,8 +126,9 @@ func (in *input) replace(r io.Reader) {
 // rows reads the bytes not skipped as rows.
 func (in *input) rows(t text.Input) (feed.Source, error) {
 	t.Name, t.Unchanged = in.name, in.unchanged
+	t.Line += in.line
 	if in.file != nil {
-		return text.File(t, in.file, in.offset)
+		return text.File(t, in.file, in.offset, in.end)
 	}
 	if in.size > 0 {
 		t.Size, t.Position = in.size, in.taken.Load
@@ -129,21 +136,54 @@ func (in *input) rows(t text.Input) (feed.Source, error) {
 	return text.Stream(t, in.rest()), nil
 }
 
+// window makes a range of the file the input's bytes.
+func (in *input) window(from, to int64) {
+	in.head, in.ended, in.offset, in.end = nil, false, from, to
+	in.r = counter{io.NewSectionReader(in.file, from, to-from), &in.taken}
+}
+
 // keep makes sure that file is set, by copying the bytes to dir if need be.
 func (in *input) keep(dir string) error {
 	if in.file != nil {
 		return nil
 	}
+	return in.keepWhole(dir)
+}
+
+// isWhole reports whether the bytes are all that a file holds.
+func (in *input) isWhole() bool { return in.file != nil && in.offset == 0 && in.end == in.size }
+
+// keepWhole is keep for a format that needs a file of its own.
+func (in *input) keepWhole(dir string) error {
+	if in.isWhole() {
+		return nil
+	}
+	return in.copyTo(dir, func(w io.Writer, r io.Reader) error {
+		_, err := io.Copy(w, r)
+		return err
+	})
+}
+
+// copyTo makes the input a private file in dir, which fill writes from the bytes.
+func (in *input) copyTo(dir string, fill func(io.Writer, io.Reader) error) error {
 	f, err := tempfile.Create(dir)
 	if err != nil {
 		return err
 	}
 	in.onClose(func() { f.Close() })
-	in.size, err = io.Copy(f, in.rest())
-	in.replace(nil)
-	in.file = f
+	w := bufio.NewWriterSize(struct{ io.Writer }{f}, chunkSize)
+	err = cmp.Or(fill(w, in.rest()), w.Flush())
 	if in.unchanged != nil {
 		err, in.unchanged = cmp.Or(in.unchanged(), err), nil
 	}
+	if err != nil {
+		return err
+	}
+	in.file = f
+	in.size, err = f.Seek(0, io.SeekCurrent)
+	in.window(0, in.size)
 	return err
 }
+
+// place names a line of the bytes, counting from 1.
+func (in *input) place(line int64) string { return fmt.Sprintf("%s line %d", in.name, in.line+line) }

@@ -19,7 +19,6 @@ func TestJSONLines(t *testing.T) {
 	nested := func(depth int) string {
 		return `{"k":1}` + "\n" + `{"k":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}"
 	}
-	none := ingest.Options{}
 	checkAll(t, []example{
 		{"any order", "\uFEFF" + `{"k":1,"v":""}` + "\r\n\r\n" + `{ "v": null, "k": 2.50 }`, none, `k,v / 1,"" / 2.50,NULL`},
 		{"a key that the first line omits", `{"k":1,"z":2}` + "\n" + `{"k":3,"v":4,"z":5}`, none, "k,v,z / 1,NULL,2 / 3,4,5"},
@@ -29,7 +28,7 @@ func TestJSONLines(t *testing.T) {
 		{"a repeated key", `{"k":1,"k":2}`, none, `!line 1: the key "k" is repeated`},
 		{"half a character", `{"k":"\ud83d"}`, none, "!surrogate"},
 		{"not UTF-8", "{\"k\":\"caf\xe9\"}", none, "!--encoding"},
-		{"an array", "[\n{\"k\":1}\n]", none, "!jq -c '.[]'"},
+		{"an array", "[\n{\"k\":1}\n]", none, "k / 1"},
 		{"indented", "{\n \"k\": 1\n}", none, "!jq -c ."},
 		{"not an object", `{"k":1}` + "\n7\n", none, "!line 2: the line is not a JSON object"},
 		{"nested too deeply", nested(value.MaxDepth + 1), none, "!line 2: key \"k\""},

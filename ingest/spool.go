@@ -31,6 +31,10 @@ func underlines(line, above []byte) bool {
 // first rule of dashes; a spool with no rule has it where CSV would.
 func (s settings) spool(in *input) (feed.Source, error) {
 	c := spoolscan.Config{SQLCmd: s.format == formatSQLCmd}
+	rows, err := in.cutFooter(s.TempDir)
+	if err != nil {
+		return nil, err
+	}
 	head, all, err := in.peek(16 * headSize)
 	if err != nil {
 		return nil, err
@@ -49,7 +53,12 @@ func (s settings) spool(in *input) (feed.Source, error) {
 		}
 		start, c.Delimiter, all = reading.Records[0].Start, reading.Delimiter, in.ended
 	}
-	place := lineOf(in.name, text.Lines(head[:start])+1)
+	for i, line := range bytes.Split(head[:start], []byte{'\n'}) {
+		if err := spoolscan.CheckMessage(line); err != nil {
+			return nil, fault(in.place(int64(i+1)), err)
+		}
+	}
+	place := in.place(text.Lines(head[:start]) + 1)
 	names, n, err := spoolscan.New(c).ParseRow(nil, head[start:], all)
 	switch {
 	case err != nil:
@@ -70,8 +79,26 @@ func (s settings) spool(in *input) (feed.Source, error) {
 	// Every column counts as used: sqlcmd leaves a computed one without a name.
 	return table(place, names, []header.Record{{Row: header.Numbers(c.Width)}}, func(schema *arrow.Schema) (feed.Source, error) {
 		t.Schema = schema
-		return in.rows(t)
+		src, err := in.rows(t)
+		if err != nil || rows < 0 {
+			return src, err
+		}
+		return spoolscan.Counted(src, rows), nil
 	})
+}
+
+// cutFooter leaves out the count of rows that ends a spool, and returns it or -1.
+func (in *input) cutFooter(tempDir string) (int64, error) {
+	if err := in.keep(tempDir); err != nil {
+		return 0, err
+	}
+	tail, err := in.tail(headSize)
+	start, rows := spoolscan.Footer(tail)
+	if err != nil || start < 0 {
+		return -1, err
+	}
+	in.window(in.offset, in.end-int64(len(tail)-start))
+	return rows, nil
 }
 
 // findRule sets c's rule and delimiter, and returns where the line above starts.
@@ -102,19 +129,23 @@ func parseSpoolTitle(dst row.Row, src []byte, delimiter byte, last bool) (row.Ro
 	return spoolscan.New(spoolscan.Config{Delimiter: delimiter}).ParseRow(dst, src, last)
 }
 
-// footerGuard refuses the footer of a spool with one column, which would
+// footerGuard refuses the footer or the error of a spool with one column, which would
 // otherwise pass for a row.
 type footerGuard struct{ text.Parser }
 
 func (g footerGuard) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	n, err := g.Parser.Parse(b, src, last)
-	if !bytes.Contains(b.Data, []byte(" row")) {
+	if !bytes.Contains(b.Data, []byte(" row")) && !bytes.Contains(b.Data, []byte("ORA-")) && !bytes.Contains(b.Data, []byte("Msg ")) {
 		return n, err
 	}
 	for i := range b.Len() {
 		line := bytes.TrimLeft(src[b.Marks[i]:b.Marks[i+1]], "\r\n")
+		cause := spoolscan.CheckMessage(line)
 		if program := text.SpoolFooter(line); program != "" {
-			cause := fmt.Errorf("this is the row count that ends a spool; pass --format %s, or --format csv if it is data", program)
+			cause = fmt.Errorf("this is the row count that ends a spool; pass --format %s", program)
+		}
+		if cause != nil {
+			cause = fmt.Errorf("%w, or pass --format csv if it is data", cause)
 			return 0, &text.SyntaxError{Offset: int(b.Marks[i+1]) - len(line), Err: cause}
 		}
 	}

@@ -2,8 +2,11 @@ package ingest
 
 import (
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"github.com/keydiff/keydiff/engine"
+	"github.com/keydiff/keydiff/internal/feed"
 )
 
 // option is a set of the Options that only some dumps have a use for.
@@ -15,18 +18,45 @@ const (
 	optionEncoding
 	optionNoHeader
 	optionSheet
+	optionQuote
+	optionSkip
+	optionSkipFooter
+	// usedTypes is no option, and says that a format has types.
+	usedTypes
 )
 
-func (s settings) use(o option) { s.used.Or(uint32(o)) }
+// usage gathers what is learnt of all the parts of a dump, as they are opened and read.
+type usage struct {
+	// options are those that have an effect.
+	options atomic.Uint32
+	mu      sync.Mutex
+	noted   feed.Traits
+}
 
-// CheckUsed returns an error if o has a Format, Delimiter, Encoding, NoHeader or Sheet
+func (s settings) use(o option) { s.used.options.Or(uint32(o)) }
+
+func (s settings) note(change func(*feed.Traits)) {
+	s.used.mu.Lock()
+	defer s.used.mu.Unlock()
+	change(&s.used.noted)
+}
+
+func (u *usage) traits() feed.Traits {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	t := u.noted
+	t.File, t.Untyped = true, option(u.options.Load())&usedTypes == 0
+	return t
+}
+
+// CheckUsed returns an error if o has a field from Format to Sheet
 // that had no effect on any of the sources. Those that Open did not return, such as
 // tables, use none.
 func (o Options) CheckUsed(sources ...engine.Source) error {
 	var used option
 	for _, src := range sources {
-		if dump, ok := src.(*source); ok {
-			used |= dump.used
+		if dump, ok := src.(interface{ options() option }); ok {
+			used |= dump.options()
 		}
 	}
 	for _, c := range []struct {
@@ -38,7 +68,11 @@ func (o Options) CheckUsed(sources ...engine.Source) error {
 		{optionDelimiter, o.Delimiter != "", "delimiter", "delimited text"},
 		{optionEncoding, o.Encoding != "", "encoding", "a text file"},
 		{optionNoHeader, o.NoHeader, "no-header", "delimited text or an xlsx file"},
-		{optionSheet, o.Sheet != "", "sheet", "an xlsx file"},
+		{optionSheet, o.Sheet != "", "sheet", "an xlsx file with no # after its name"},
+		{optionQuote, o.Quote != "", "quote", "CSV or TSV"},
+		{optionQuote, o.Escape != "", "escape", "CSV or TSV"},
+		{optionSkip, o.Skip != 0, "skip", "a text or xlsx file"},
+		{optionSkipFooter, o.SkipFooter != 0, "skip-footer", "a text or xlsx file"},
 	} {
 		if c.given && used&c.option == 0 {
 			return fmt.Errorf("--%s has no effect unless a source is %s", c.flag, c.needs)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,12 @@ type sheetHead struct {
 }
 
 func (s settings) workbook(in *input) (feed.Source, error) {
-	if err := in.keep(s.TempDir); err != nil {
+	s.use(optionNoHeader | optionSkip | optionSkipFooter)
+	if s.fragment == "" {
+		s.use(optionSheet)
+	}
+	s.Sheet = cmp.Or(s.fragment, s.Sheet)
+	if err := in.keepWhole(s.TempDir); err != nil {
 		return nil, err
 	}
 	book, err := xlsxscan.Open(in.file, in.size)
@@ -41,6 +47,14 @@ func (s settings) workbook(in *input) (feed.Source, error) {
 	place := fmt.Sprintf("%s row %d", t.Name, t.FirstRow)
 	if h.err != nil {
 		return nil, fault(place, h.err)
+	}
+	if s.SkipFooter > 0 {
+		last, err := book.LastRow(h.Sheet)
+		t.EndRow = last + 1 - int64(s.SkipFooter)
+		if err != nil || t.EndRow <= t.FirstRow {
+			return nil, cmp.Or(err, fmt.Errorf("it has no more than the %d rows that --skip-footer leaves out", s.SkipFooter))
+		}
+		h.records = slices.DeleteFunc(h.records, func(r header.Record) bool { return r.Line >= t.EndRow })
 	}
 	width := 0
 	for _, r := range h.records {
@@ -80,7 +94,7 @@ func (s settings) chooseSheet(book *xlsxscan.Book) (sheetHead, error) {
 	case len(heads) == 1, len(heads) > 1 && len(s.Key) > 0 && !s.NoHeader && !heads[0].keyed:
 		return heads[0], nil // in the second case, for the error about the key
 	case len(heads) > 1:
-		return sheetHead{}, fmt.Errorf("both %q and %q hold a table; choose one with --sheet", heads[0].Name, heads[1].Name)
+		return sheetHead{}, fmt.Errorf("both %q and %q hold a table; choose one with --sheet, or as FILE#SHEET", heads[0].Name, heads[1].Name)
 	case s.Sheet != "":
 		return sheetHead{}, fmt.Errorf("no sheet named %q has any cells; the sheets are %s", s.Sheet, names.List(all))
 	}
@@ -99,7 +113,7 @@ func (s settings) headOf(book *xlsxscan.Book, sheet xlsxscan.Sheet) sheetHead {
 	for len(h.records) < header.Sample && err == nil {
 		var r row.Row
 		r, _, err = rows.Next(nil)
-		if err == nil && !header.Blank(r) {
+		if err == nil && !header.Blank(r) && rows.Number > int64(s.Skip) {
 			h.records = append(h.records, header.Record{Row: r, Line: rows.Number})
 		}
 	}

@@ -40,11 +40,13 @@ func rawBook(properties, rows string) string {
 	var b bytes.Buffer
 	z := zip.NewWriter(&b)
 	for name, content := range map[string]string{
-		"xl/workbook.xml": `<workbook>` + properties + `<sheets><sheet name="S" xmlns:r="r" r:id="1"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Type="/worksheet" Target="/xl/s.xml"/>` +
+		"_rels/.rels": `<Relationships><Relationship Type="/officeDocument" Target="/xl/book.xml"/></Relationships>`,
+		"xl/book.xml": `<workbook>` + properties + `<sheets><sheet name="S" xmlns:r="r" r:id="1"/></sheets></workbook>`,
+		"xl/_rels/book.xml.rels": `<Relationships><Relationship Id="1" Type="/worksheet" Target="/xl/s.xml"/>` +
 			`<Relationship Id="2" Type="/styles" Target="styles.xml"/><Relationship Id="3" Type="/sharedStrings" Target="t.xml"/></Relationships>`,
-		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\-mmm"/><numFmt numFmtId="165" formatCode="[Red]0.0 &quot;days&quot;"/></numFmts>` +
-			`<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="46"/></cellXfs></styleSheet>`,
+		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\-mmm"/><numFmt numFmtId="165" formatCode="[Red]0.0 &quot;days&quot;"/>` +
+			`<numFmt numFmtId="166" formatCode="#,##0.00 CHF"/><numFmt numFmtId="167" formatCode="mm:ss.00"/></numFmts>` +
+			`<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="46"/><xf numFmtId="166"/><xf numFmtId="167"/></cellXfs></styleSheet>`,
 		"xl/t.xml": `<sst><si><t>k</t></si><si><r><t>v</t></r><rPh><t>no</t></rPh></si><si><t/></si></sst>`,
 		"xl/s.xml": `<?xml version="1.0"?><x:worksheet><x:sheetData><x:row><x:c t='s'><x:v>0</x:v></x:c><x:c t="s"><x:v>1</x:v></x:c></x:row>` + rows + `</x:sheetData></x:worksheet>`,
 	} {
@@ -56,7 +58,6 @@ func rawBook(properties, rows string) string {
 }
 
 func TestWorkbooks(t *testing.T) {
-	key := ingest.Options{Key: []string{"k"}}
 	table := [][]any{{"k", "v"}, {"p", 1}}
 	when := time.Date(2024, 2, 29, 21, 5, 0, 250e6, time.UTC)
 	long := strings.Repeat("x>", 50_000)
@@ -78,7 +79,12 @@ func TestWorkbooks(t *testing.T) {
 		{"formats", rawBook("", pair(` s="1"><v>45351</v>`, ` s="2"><v>0.10000000000000001</v>`)+pair(` s="1"><v>1</v>`, ` s="3"><v>1.5</v>`)), key, "k,v / 2024-02-29,0.1 / 1900-01-01,36:00:00"},
 		{"the 1904 system", rawBook(`<workbookPr date1904="1"/>`, pair(` s="1"><v>1</v>`, ` t="s"><v>2</v>`)), key, `k,v / 1904-01-02,""`},
 		{"odd XML", rawBook("", pair(` t="inlineStr"><is><t><![CDATA[<&>]]><!-- > -->&#233;&#x41;</t></is>`, ` t="str"><f>A1</f><v>`+long+`</v>`)), key, "k,v / <&>éA," + long},
-		{"a formula with no result", rawBook("", pair(`><v>1</v>`, `><f>A2</f><v/>`)), key, "!row 2: column 2: a formula has no stored result"},
+		{"a formula with no result", rawBook("", pair(`><v>1</v>`, `><f>A2</f><v/>`)), key, "!row 2: column 2: a formula was never computed"},
+		{"a formula left to the next program", rawBook(`<calcPr fullCalcOnLoad="1"/>`, pair(`><f>1</f><v>1</v>`, `><f>A2</f><v>0</v>`)), key, "!column 2: a formula was never computed"},
+		{"a formula that gave 0", rawBook("", pair(`><v>1</v>`, `><f>A2-1</f><v>0</v>`)), key, "k,v / 1,0"},
+		{"a currency's code", rawBook("", pair(` s="4"><v>12.5</v>`, ` s="5"><v>0.5</v>`)), key, "k,v / 12.5,12:00:00"},
+		{"a value beside an inline string", rawBook("", pair(` t="inlineStr"><v>a</v><is><t>a</t></is>`, `><is><t>b</t></is><v>b</v>`)), key, "k,v / a,b"},
+		{"strict dates", rawBook("", pair(` t="d" s="1"><v>2024-02-29T00:00:00</v>`, ` t="d"><v>2024-02-29T09:05:00.25Z</v>`)), key, `k,v / 2024-02-29,"2024-02-29 09:05:00.25"`},
 		{"a string that is not there", rawBook("", pair(` t="s"><v>3</v>`, `>`)), key, "!damaged"},
 	})
 }

@@ -28,7 +28,7 @@ func Builtin() Kinds {
 		},
 		{
 			Name: "a file", Schemes: paths,
-			OpenSource: openFiles, OpenList: openFolder, SourceFlags: []string{"format", "delimiter", "no-header", "encoding", "sheet"},
+			OpenSource: openFiles, OpenList: openFolder, SourceFlags: []string{"format", "delimiter", "no-header", "encoding", "sheet", "quote", "escape", "skip", "skip-footer"},
 		},
 		{
 			Name: "a folder", Schemes: paths, Claims: func(a Address, _ Options) bool { return file.IsFolder(a.Path) },

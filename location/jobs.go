@@ -83,9 +83,7 @@ func (k Kinds) Snapshot(ctx context.Context, source, state string, o Options) (_
 	if err := k.check(o, []string{source}, state, ""); err != nil {
 		return engine.Summary{}, err
 	}
-	recording := o
-	recording.Engine.Allow = nil // it is for the source
-	list, err := k.OpenList(state, recording)
+	list, err := k.OpenList(state, o)
 	if err != nil {
 		return engine.Summary{}, err
 	}

@@ -58,6 +58,10 @@ func (o Options) limited() []limitedOption {
 		{"no-header", o.Files.NoHeader, sources},
 		{"encoding", o.Files.Encoding != "", sources},
 		{"sheet", o.Files.Sheet != "", sources},
+		{"quote", o.Files.Quote != "", sources},
+		{"escape", o.Files.Escape != "", sources},
+		{"skip", o.Files.Skip != 0, sources},
+		{"skip-footer", o.Files.SkipFooter != 0, sources},
 		{"query", o.Query != "", sources},
 		{"since-column", o.SinceColumn != "", sources},
 		{"rename", len(o.sourceRename) > 0, sources},
@@ -72,7 +76,7 @@ func (o Options) limited() []limitedOption {
 		{"rebuild", e.Rebuild, targets},
 		{"hash-column", e.HashColumn != "", []role{asTarget, asList}},
 	}
-	for _, guard := range engine.Guards() {
+	for _, guard := range []engine.Guard{engine.GuardCascade, engine.GuardRowSecurity} {
 		options = append(options, limitedOption{"allow " + string(guard), slices.Contains(e.Allow, guard), both})
 	}
 	return options

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/keydiff/keydiff/internal/dumppath"
 	"github.com/keydiff/keydiff/internal/state"
 	"github.com/keydiff/keydiff/target/file"
 )
@@ -104,12 +105,13 @@ func hasFile(dir, path string) bool {
 // joinsDump reports whether an absolute path is, or would be, a part of a dump.
 func joinsDump(source, output string) bool {
 	// A file stands for itself, even if its name looks like a glob.
+	source, _ = dumppath.Split(source)
 	parts := []string{source}
 	if _, err := os.Stat(source); err != nil {
-		if matched, _ := filepath.Match(absolute(source), output); matched {
+		if dumppath.Match(absolute(source), output) {
 			return true
 		}
-		parts, _ = filepath.Glob(source) // opening the source reports a bad pattern
+		parts, _ = dumppath.Glob(source) // opening the source reports a bad pattern
 	}
 	for _, part := range parts {
 		if isWithin(output, part) {

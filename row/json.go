@@ -83,7 +83,8 @@ func (c *jsonColumn) appendLiteral(dst, cell []byte) []byte {
 	if c.isLiteral(cell) {
 		return append(dst, cell...)
 	}
-	if out, err := c.normalize(dst, cell); err == nil && c.isLiteral(out[len(dst):]) {
+	// A deleted key may be the text 007 of an earlier dump, which is not the key 7.
+	if out, err := c.normalize(dst, cell); err == nil && c.isLiteral(out[len(dst):]) && !value.Decorated(cell) {
 		return out
 	}
 	return value.AppendJSONString(dst, cell)

@@ -91,7 +91,7 @@ func (b *bench) check(what string, got, want workload.Counts) {
 }
 
 func (b *bench) sync(dump string, want workload.Counts) timing.Usage {
-	m, got := b.keydiff("sync", dump, "--state", b.state, "--to", b.table())
+	m, got := b.keydiff("sync", dump, "--state", b.state, "--to", b.table(), "--allow", "stale") // the nights go back and forth
 	b.check("sync", got, want)
 	return m
 }

@@ -16,10 +16,11 @@ import (
 	"github.com/keydiff/keydiff/target/file"
 )
 
-const sourceHelp = `A source is a file, plain or in gzip or zstd, a folder or quoted glob of part files,
-- for standard input, or a table: postgres://user@host/db#people, sqlite:people.db#people,
-or the same with mysql://, sqlserver:// or oracle://. --format lists the formats of files.
-An http(s) URL or a .xml file is a Domino view.`
+const sourceHelp = `A source is a file, plain or compressed, a folder or quoted glob of part files, a Delta
+table, - for standard input, or a table: postgres://user@host/db#people,
+sqlite:people.db#people, or the same with mysql://, sqlserver:// or oracle://.
+A # also picks from a file: feed.zip#stops.txt, book.xlsx#Jan, reply.json#data.items.
+--format lists the formats of files. An http(s) URL or a .xml file is a Domino view.`
 
 // job is what sync, snapshot, diff and status share: their flags, and their screen.
 type job struct {
@@ -68,6 +69,10 @@ func (j *job) addSourceFlags() {
 	addGroup(j.cmd, "Source", func() {
 		flags.StringVar(&o.Files.Format, "format", "", "read files as `FORMAT`, whatever their names say: "+strings.Join(ingest.Formats(), ", "))
 		flags.StringVar(&o.Files.Delimiter, "delimiter", "", "cells are separated by `CHAR` (default: the comma, semicolon, tab or bar of the header)")
+		flags.StringVar(&o.Files.Quote, "quote", "", "cells may be enclosed in `CHAR`, or in none (default: \")")
+		flags.StringVar(&o.Files.Escape, "escape", "", "inside a quoted cell, `CHAR` comes before a quote (default: the quote is doubled)")
+		flags.Func("skip", "leave out the first `N` lines of each file", atLeast(0, func(n int) { o.Files.Skip = n }))
+		flags.Func("skip-footer", "leave out the last `N` lines of each file", atLeast(0, func(n int) { o.Files.SkipFooter = n }))
 		flags.BoolVar(&o.Files.NoHeader, "no-header", false, "there is no header; the columns are named 1, 2, ...")
 		flags.StringVar(&o.Files.Encoding, "encoding", "", "text is in the character set `NAME`, such as windows-1252 (default: UTF-8)")
 		flags.StringVar(&o.Files.Sheet, "sheet", "", "read the sheet `NAME` of an xlsx file")
@@ -85,7 +90,7 @@ func (j *job) addSinceFlags() {
 	addGroup(j.cmd, "Source", func() {
 		flags.StringVar(&o.SinceColumn, "since-column", "", "read only the keys whose `COLUMN` has grown since the last run")
 		flags.StringVar(&o.Overlap, "overlap", "",
-			"with --since-column, start this `AMOUNT` before the cutoff, for late commits (default: 5m for times, 1000 for numbers)")
+			"with --since-column, start this `AMOUNT` before the cutoff, for late commits (default: 5m for times, also in epoch milliseconds or finer, and 1000 for other numbers)")
 	})
 }
 
@@ -111,6 +116,7 @@ func (j *job) addRunFlags() {
 		guards = append(guards, string(guard))
 	}
 	addGroup(j.cmd, "Guards", func() {
+		flags.BoolVar(&o.Unique, "unique", false, "refuse a source in which a key has several rows")
 		flags.Var(listFlag{add: func(names []string) error {
 			for _, name := range names {
 				o.Allow = append(o.Allow, engine.Guard(strings.TrimSpace(name)))

@@ -1,3 +1,6 @@
+// The certificate that SQL Server makes for itself may have a negative serial number.
+//go:debug x509negativeserial=1
+
 // Command keydiff compares large dumps by key and delivers only what changed.
 package main
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -22,5 +23,21 @@ func TestAListWithEverySettingOpensWhole(t *testing.T) {
 	runForJSON(t, &counts, "sync", filepath.Join(dir, "dump.csv"), "--state", list, "--dry-run", "--json")
 	if counts != (keyCounts{Changed: 1, Unchanged: 61}) {
 		t.Errorf("against its own dump, only the key in doubt should differ, but got %+v", counts)
+	}
+}
+
+// The first release wrote this list from numbers and then from the dump beside it, and so
+// filed the key 007 under 7. It must not now be both added and deleted.
+func TestAnOldListDeliversAgainOnlyWhatIsNowToldApart(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "zeros"))); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []keyCounts{{Changed: 2, Unchanged: 2}, {Unchanged: 4}} {
+		var got keyCounts
+		runForJSON(t, &got, "sync", filepath.Join(dir, "dump.csv"), "--state", filepath.Join(dir, "list"), "--to", filepath.Join(dir, "out")+"/", "--json")
+		if got != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
 	}
 }

@@ -64,9 +64,10 @@ changes file a run, or exec:COMMAND, which reads each batch as JSON Lines.`,
 	addGroup(cmd, "Guards", func() {
 		flags.StringVar(&o.MaxDeletes, "max-deletes", "",
 			"allow this `LIMIT` of deleted keys or lost rows: a count, or a share such as 5% (default: 10 or 2%, whichever is more)")
+		flags.StringVar(&o.MaxChanges, "max-changes", "", "refuse a run that would add, change and delete more keys than this `LIMIT`: a count, or a share of the list")
 		flags.BoolVar(&o.AcceptSchema, "accept-schema", false, "take other columns or settings than the list's, and deliver every key again")
 		flags.BoolVar(&o.Retarget, "retarget", false, "deliver to another target than the list's own")
-		flags.BoolVar(&o.Init, "init", false, "start a list for a target that may hold data but cannot be inspected")
+		flags.BoolVar(&o.Init, "init", false, "start a list for a target that may hold data but cannot be inspected, or from a --partial source")
 	})
 	addGroup(cmd, "Batches", func() {
 		flags.Func("batch-size", "commit `N` keys at a time (default: about a second's worth)", atLeast(1, func(n int) { o.BatchSize = n }))

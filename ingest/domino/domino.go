@@ -87,9 +87,8 @@ func load(ctx context.Context, spec string, o Options) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// One category of a view comes with the whole view's count.
-	restricted := IsURL(spec) && strings.Contains(strings.ToLower(spec), "&restricttocategory=")
-	view := outline{document: t.add, partial: o.Partial || restricted}
+	restricted := IsURL(spec) && strings.Contains(strings.ToLower(spec), "restricttocategory=")
+	view := outline{document: t.add, partial: o.Partial, restricted: restricted}
 	err = read(ctx, &view)
 	if err == nil {
 		err = errors.Join(view.finish(), t.buffer.Flush())

@@ -60,19 +60,22 @@ func TestSavedPagesAndEncodings(t *testing.T) {
 	const one, two = `<viewentry position="1" unid="A"><entrydata name="id"><text>` + "\xe9" + `</text></entrydata></viewentry>`,
 		`<viewentry position="2" unid="B"><entrydata name="id"><text>b</text></entrydata></viewentry>`
 	for xml, want := range map[string]string{
-		page(one + two):                         "id\né\nb",
-		"\xef\xbb\xbf" + page(one+two):          "id\né\nb",
-		page(one) + "\r\n" + page(two):          "id\né\nb",
-		page(one) + page(one+two):               "id\né\nb",
-		page(one):                               "1 of the view's 2 entries",
-		page(two) + page(one):                   "entry 1 follows entry 2",
-		page(one + two)[:170]:                   "cut off",
-		"":                                      "not the XML of a Domino view",
-		`{"viewentry":[]}`:                      "not the XML of a Domino view",
-		"<rows/>":                               "the element <rows>",
-		"<viewentries/>":                        "no documents",
-		"<!DOCTYPE html><html><form>":           "login form",
-		page(one + `<viewentry children="4"/>`): "entries under 2 are missing",
+		page(one + two):                "id\né\nb",
+		"\xef\xbb\xbf" + page(one+two): "id\né\nb",
+		page(one) + "\r\n" + page(two): "id\né\nb",
+		page(one) + page(one+two):      "id\né\nb",
+		page(one):                      "1 of the view's 2 entries",
+		page(two) + page(one):          "entry 1 follows entry 2",
+		page(one + two)[:170]:          "cut off",
+		"":                             "not the XML of a Domino view",
+		`{"viewentry":[]}`:             "not the XML of a Domino view",
+		page(one + `<viewentry position="2" children="2"/><viewentry position="2.1" unid="B"/>`): "1 of the 2 entries under 2",
+		page(one + `<viewentry position="2" unid="B" siblings="3"/>`):                            "2 of the 3 entries",
+		page(one + strings.Replace(two, "unid", `conflict="true" unid`, 1) + `<viewentry unid="C"><entrydata name="id"><text>c<break/>d<nonxmlchar value="x0001"/></text></entrydata></viewentry>`): "id\né\nc\nd\x01",
+		"<rows/>":                                  "the element <rows>",
+		"<viewentries/>":                           "no documents",
+		"<!DOCTYPE html><html><form>":              "login form",
+		page(one + `<viewentry children="4"/>`):    "entries under 2 are missing",
 		page(one + `<viewentry position="2.x" />`): "not a position",
 	} {
 		got, err := read(t, saved(t, xml), domino.Options{})
@@ -149,5 +152,17 @@ func TestFailuresOnAnyPageAreErrorsWithoutThePassword(t *testing.T) {
 	_, err := read(t, strings.Replace(other, "//", "//ann:hunter2%zz@", 1), domino.Options{})
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a bad URL gave %v", err)
+	}
+}
+
+func TestOneCategoryIsCheckedByItsOwnCount(t *testing.T) {
+	for siblings, want := range map[string]string{"1": "id\nA", "2": "1 of the 2 entries"} {
+		m := &mock{before: func(_ int, w http.ResponseWriter, _ *http.Request) bool {
+			fmt.Fprint(w, `<?xml version="1.0"?><viewentries toplevelentries="9"><viewentry position="1" unid="A" siblings="`+siblings+`">`+flat("A")[0].cells+`</viewentry></viewentries>`)
+			return true
+		}}
+		if got, err := read(t, m.start(t)+"?RestrictToCategory=x", domino.Options{}); !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("got %s, %v", got, err)
+		}
 	}
 }

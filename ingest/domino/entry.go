@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 )
@@ -18,7 +19,10 @@ type entry struct {
 	Position position `xml:"position,attr"`
 	UNID     string   `xml:"unid,attr"`
 	Children int      `xml:"children,attr"`
-	Cells    []cell   `xml:"entrydata"`
+	Siblings int      `xml:"siblings,attr"`
+	// Conflict marks the losing copy of a document that two replicas have changed.
+	Conflict bool   `xml:"conflict,attr"`
+	Cells    []cell `xml:"entrydata"`
 }
 
 type cell struct {
@@ -30,9 +34,52 @@ type cell struct {
 
 // element is a text, number or datetime, or a list or pair of them.
 type element struct {
-	XMLName xml.Name
-	Text    string    `xml:",chardata"`
-	Items   []element `xml:",any"`
+	name  string
+	text  string
+	items []element
+}
+
+// UnmarshalXML keeps the characters that Domino writes as elements in their places.
+func (e *element) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
+	var text strings.Builder
+	for {
+		token, err := d.Token()
+		switch t := token.(type) {
+		case xml.CharData:
+			text.Write(t)
+		case xml.EndElement:
+			e.name, e.text = start.Name.Local, text.String()
+			return nil
+		case xml.StartElement:
+			err = e.addChild(d, t, &text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (e *element) addChild(d *xml.Decoder, start xml.StartElement, text *strings.Builder) error {
+	switch start.Name.Local {
+	case "break":
+		text.WriteByte('\n')
+		return d.Skip()
+	case "nonxmlchar":
+		var c struct {
+			Code string `xml:"value,attr"`
+		}
+		if err := d.DecodeElement(&c, &start); err != nil {
+			return err
+		}
+		code, err := strconv.ParseInt(strings.TrimLeft(c.Code, "xX"), 16, 32)
+		if err != nil || !utf8.ValidRune(rune(code)) {
+			return fmt.Errorf("<nonxmlchar> has the value %q, which is no character", c.Code)
+		}
+		text.WriteRune(rune(code))
+		return nil
+	}
+	e.items = append(e.items, element{})
+	return d.DecodeElement(&e.items[len(e.items)-1], &start)
 }
 
 // position is a place in a view's outline, such as 2.3.1.
@@ -60,18 +107,18 @@ func (p position) under(parent position) bool {
 // values flattens elements. Notes does not tell an empty value from none.
 func values(dst []string, items []element) []string {
 	for _, e := range items {
-		switch name := e.XMLName.Local; {
+		switch name := e.name; {
 		case name == "datetimepair":
-			dst = append(dst, strings.Join(values(nil, e.Items), "/"))
+			dst = append(dst, strings.Join(values(nil, e.items), "/"))
 		case strings.HasSuffix(name, "list"):
-			dst = values(dst, e.Items)
-		case e.Text == "":
+			dst = values(dst, e.items)
+		case e.text == "":
 		case name == "datetime":
-			dst = append(dst, isoTime(strings.TrimSpace(e.Text)))
+			dst = append(dst, isoTime(strings.TrimSpace(e.text)))
 		case name == "number":
-			dst = append(dst, strings.TrimSpace(e.Text))
+			dst = append(dst, strings.TrimSpace(e.text))
 		default:
-			dst = append(dst, e.Text)
+			dst = append(dst, e.text)
 		}
 	}
 	return dst

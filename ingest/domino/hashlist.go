@@ -29,8 +29,7 @@ type HashList struct {
 	// Next takes the changes. The caller closes it. A dry run needs none.
 	Next engine.Target
 
-	key    []string
-	layout engine.Layout
+	key []string
 }
 
 // Open opens Next with the column of digests added.
@@ -42,21 +41,26 @@ func (h *HashList) Open(ctx context.Context, layout engine.Layout) (engine.Targe
 	if len(layout.Scope) > 0 {
 		return engine.TargetInfo{}, errors.New("a view that is the hash list cannot take a scope; give each feed its own view")
 	}
-	h.key, h.layout = nil, layout
+	h.key = nil
 	for _, column := range layout.Key {
 		h.key = append(h.key, have[column])
 	}
-	h.layout.Schema = arrow.NewSchema(append(layout.Schema.Fields(), arrow.Field{Name: h.Column, Type: arrow.BinaryTypes.String, Nullable: true}), nil)
-	h.layout.HashColumn = "" // to Next it is a column like the others
 	var info engine.TargetInfo
 	var err error
 	if h.Next != nil {
-		info, err = h.Next.Open(ctx, h.layout)
+		info, err = h.Next.Open(ctx, h.withDigests(layout))
 	} else if !layout.DryRun {
 		err = errors.New("there is no target to deliver to")
 	}
 	info.Digests, info.Documents, info.Contents = true, true, engine.Occupied
 	return info, err
+}
+
+// withDigests returns a layout as Next gets it, with the digests as a column like the others.
+func (h *HashList) withDigests(layout engine.Layout) engine.Layout {
+	layout.Schema = arrow.NewSchema(append(layout.Schema.Fields(), arrow.Field{Name: h.Column, Type: arrow.BinaryTypes.String, Nullable: true}), nil)
+	layout.HashColumn = ""
+	return layout
 }
 
 // Read returns the view's keys and digests.
@@ -108,7 +112,7 @@ func (h *HashList) Write(ctx context.Context, batch *engine.Batch) ([]engine.Rej
 			c.Rows[j] = row.Append(slices.Clip(r), c.Digest.String())
 		}
 	}
-	return h.Next.Write(ctx, &engine.Batch{Layout: h.layout, Changes: changes})
+	return h.Next.Write(ctx, &engine.Batch{Layout: h.withDigests(batch.Layout), Changes: changes})
 }
 
 // Commit commits Next.

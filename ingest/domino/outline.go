@@ -1,6 +1,7 @@
 package domino
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,8 @@ type outline struct {
 	document func(e *entry, categories []*entry) error
 	// partial allows entries to be missing.
 	partial bool
+	// restricted is set for one category of a view, which comes with the whole view's count.
+	restricted bool
 
 	pages, entries int
 	total          int // top-level entries, as the server counts them
@@ -21,6 +24,14 @@ type outline struct {
 	last           *entry
 	categories     []*entry
 	order          xxh3.Hasher
+	// families are those that may have more entries to come, from the outermost.
+	families []family
+}
+
+// family is the entries right under one position, as the server counts them and as seen.
+type family struct {
+	parent     position
+	want, seen int
 }
 
 func (o *outline) page(total int) error {
@@ -47,9 +58,10 @@ func (o *outline) add(e *entry) error {
 	if o.last != nil && slices.Compare(e.Position, o.last.Position) <= 0 {
 		return fmt.Errorf("entry %v follows entry %v: %w", e.Position, o.last.Position, ErrShifted)
 	}
-	if err := o.expanded(e.Position); err != nil {
+	if err := o.closeFamilies(e.Position); err != nil {
 		return err
 	}
+	o.join(e)
 	if len(e.Position) == 1 {
 		o.topLevel++
 	}
@@ -60,25 +72,48 @@ func (o *outline) add(e *entry) error {
 	o.categories = slices.DeleteFunc(o.categories, func(c *entry) bool { return !e.Position.under(c.Position) })
 	if e.UNID == "" {
 		o.categories = append(o.categories, e)
-	} else if o.document != nil {
+	} else if o.document != nil && !e.Conflict {
 		return o.document(e, o.categories)
 	}
 	return nil
 }
 
-// expanded checks that the last entry, if it has children, is followed by one.
-func (o *outline) expanded(next position) error {
-	if o.partial || o.last == nil || o.last.Children == 0 || next.under(o.last.Position) {
-		return nil
+// join counts an entry among its siblings, and starts the family of its children.
+func (o *outline) join(e *entry) {
+	parent := e.Position[:len(e.Position)-1]
+	if n := len(o.families); n == 0 || !slices.Equal(o.families[n-1].parent, parent) {
+		o.families = append(o.families, family{parent: parent})
 	}
-	return fmt.Errorf("the entries under %v are missing; read the whole view, with &ExpandView", o.last.Position)
+	own := &o.families[len(o.families)-1]
+	own.want, own.seen = max(own.want, e.Siblings), own.seen+1
+	o.families = append(o.families, family{parent: e.Position, want: e.Children})
+}
+
+// closeFamilies checks that those which the next position is not in were seen whole.
+func (o *outline) closeFamilies(next position) error {
+	for i, f := range slices.Backward(o.families) {
+		switch {
+		case next.under(f.parent):
+			return nil
+		case o.partial || f.seen >= f.want:
+			o.families = o.families[:i]
+		case f.seen == 0:
+			return fmt.Errorf("the entries under %v are missing; read the whole view, with &ExpandView", f.parent)
+		default:
+			return missing(f.seen, fmt.Sprintf("the %d entries under %s", f.want, cmp.Or(f.parent.String(), "its top")))
+		}
+	}
+	return nil
+}
+
+func missing(seen int, of string) error {
+	return fmt.Errorf("it shows %d of %s; pages are missing, or this user may not read every document (--partial takes what is there)", seen, of)
 }
 
 // finish checks that the view was seen to its end.
 func (o *outline) finish() error {
-	if !o.partial && o.topLevel < o.total {
-		return fmt.Errorf("it shows %d of the view's %d entries; pages are missing, or this user may not read every document (--partial takes what is there)",
-			o.topLevel, o.total)
+	if !o.partial && !o.restricted && o.topLevel < o.total {
+		return missing(o.topLevel, fmt.Sprintf("the view's %d entries", o.total))
 	}
-	return o.expanded(nil)
+	return o.closeFamilies(nil)
 }

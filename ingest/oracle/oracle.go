@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	ora "github.com/sijms/go-ora/v2"
 
 	"github.com/keydiff/keydiff/engine"
@@ -36,9 +35,9 @@ func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
 	}
 	u.Host, u.RawQuery = address.HostPort("1521"), query.Encode()
 	name := "oracle://" + u.Host + u.Path
-	return tablescan.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (conn, error) {
-		base, err := sqldriver.Connect(ctx, ora.NewConnector(u.String()), readingOf)
-		return conn{base}, err
+	return tablescan.Open(ctx, database.Server[conn]{Name: name, Table: address.Table, Connect: func(ctx context.Context) (c conn, err error) {
+		c.Conn, err = sqldriver.Connect(ctx, ora.NewConnector(u.String()), func(name string, t sqldriver.Type) sqldriver.Reading { return c.readingOf(name, t) })
+		return c, err
 	}}, o)
 }
 
@@ -55,12 +54,17 @@ func (conn) TimeLiteral(c database.Column, t time.Time) string {
 
 func (conn) Now() string { return "CURRENT_TIMESTAMP" }
 
-// Resolve reads a plain name as SQL does, in upper case.
+var nameParts = regexp.MustCompile(`"(?:[^"]|"")*"|[^".]+`)
+
+// Resolve reads each plain part of a name as SQL does, in upper case.
 func (c conn) Resolve(_ context.Context, table string) (string, error) {
-	if regexp.MustCompile(`^[\w$#.]+$`).MatchString(table) {
-		table = strings.ToUpper(table)
-	}
-	return database.QuoteTable(c, table)
+	plain := regexp.MustCompile(`^[\w$#]+$`)
+	return database.QuoteTable(c, nameParts.ReplaceAllStringFunc(table, func(part string) string {
+		if plain.MatchString(part) {
+			return strings.ToUpper(part)
+		}
+		return part
+	}))
 }
 
 func (c conn) Snapshot(ctx context.Context) error {
@@ -86,30 +90,4 @@ func (c conn) Describe(ctx context.Context, query string) ([]database.Column, er
 func (c conn) Identify(ctx context.Context) (database.Identity, error) {
 	instance, err := database.One(ctx, c, "SELECT SYS_CONTEXT('USERENV', 'DB_UNIQUE_NAME') || '/' || SYS_CONTEXT('USERENV', 'CON_NAME') FROM dual")
 	return database.Identity{Instance: instance}, err
-}
-
-// readingOf knows types by the names of the driver's constants.
-func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
-	r := sqldriver.Reading{Column: database.Text(name)}
-	switch t.Name {
-	case ora.NUMBER.String(): // it comes as text, without the zeros of its scale
-		if r.Column = database.Marked(name, value.Decimal); t.Scale == 0 && 0 < t.Precision && t.Precision <= 18 {
-			r.Column = database.Of(name, arrow.PrimitiveTypes.Int64)
-		}
-	case ora.BFloat.String(), ora.IBFloat.String():
-		r.Type = arrow.PrimitiveTypes.Float32
-	case ora.BDouble.String(), ora.IBDouble.String():
-		r.Type = arrow.PrimitiveTypes.Float64
-	case ora.DATE.String(): // which has a time of day
-		r.Column = database.Timestamp(name, 0, false)
-	case ora.TIMESTAMP.String(), ora.TimeStampDTY.String():
-		r.Column = database.Timestamp(name, 9, false)
-	case ora.TIMESTAMPTZ.String(), ora.TimeStampTZ_DTY.String(), ora.TimeStampLTZ_DTY.String(), ora.TimeStampeLTZ.String():
-		r.Column = database.Timestamp(name, 9, true)
-	case ora.RAW.String(), ora.VarRaw.String(), ora.LongRaw.String(), ora.LongVarRaw.String(), ora.OCIBlobLocator.String():
-		r.Type = arrow.BinaryTypes.Binary
-	case ora.CHAR.String():
-		r.Padded = true
-	}
-	return r
 }

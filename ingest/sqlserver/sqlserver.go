@@ -3,16 +3,21 @@
 package sqlserver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	mssql "github.com/microsoft/go-mssqldb"
+	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/keydiff/keydiff/engine"
 	"github.com/keydiff/keydiff/ingest/table"
@@ -27,9 +32,12 @@ type Options = table.Options
 
 // Open starts a snapshot of a URL such as "sqlserver://user@host?database=db#dbo.people".
 // The source can be read once, and releasing it closes the connection.
-func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
-	address, err := database.ParseAddress(url, "sqlserver")
+func Open(ctx context.Context, text string, o Options) (engine.Source, error) {
+	address, err := database.ParseAddress(text, "sqlserver")
 	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkURL(address.URL), checkQuery(o)); err != nil {
 		return nil, err
 	}
 	connector, err := mssql.NewConnector(address.URL.String())
@@ -43,6 +51,36 @@ func Open(ctx context.Context, url string, o Options) (engine.Source, error) {
 	}}, o)
 }
 
+func checkURL(u *url.URL) error {
+	given := map[string]bool{}
+	for name := range u.Query() {
+		given[strings.ToLower(name)] = true
+	}
+	for _, name := range []string{msdsn.GuidConversion, msdsn.Timezone} {
+		if given[name] {
+			return fmt.Errorf("the SQL Server parameter %q would change values that keydiff converts itself; leave it out", name)
+		}
+	}
+	if instance := strings.Trim(u.Path, "/"); instance != "" && !given[msdsn.Database] {
+		return errors.New("the path of a SQL Server URL names an instance, not a database; name the database with ?database=")
+	}
+	return nil
+}
+
+var (
+	withClause = regexp.MustCompile(`(?is)^(\s|;|--[^\n]*\n|/\*.*?\*/)*WITH\b`)
+	finalOrder = regexp.MustCompile(`(?is)\bORDER\s+BY\b([^()]|\([^()]*\))*$`)
+	rowLimit   = regexp.MustCompile(`(?i)\b(TOP|OFFSET)\b`)
+)
+
+// checkQuery refuses what T-SQL forbids in the subquery that an incremental run makes of it.
+func checkQuery(o Options) error {
+	if o.SinceColumn != "" && (withClause.MatchString(o.Query) || finalOrder.MatchString(o.Query) && !rowLimit.MatchString(o.Query)) {
+		return errors.New("with --since-column, SQL Server allows no WITH and no bare ORDER BY in --query; leave it out, or make the query a view")
+	}
+	return nil
+}
+
 type conn struct{ *sqldriver.Conn }
 
 func (conn) Quote(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }
@@ -52,6 +90,15 @@ func (conn) TimeLiteral(_ database.Column, t time.Time) string {
 }
 
 func (conn) Now() string { return "SYSUTCDATETIME()" }
+
+// Version implements tablescan.Versioned, for rowversion.
+func (conn) Version(column string) (number, settled string) {
+	return "CAST(" + column + " AS bigint)", column + " < MIN_ACTIVE_ROWVERSION()"
+}
+
+func (conn) VersionLiteral(number string) string {
+	return "CAST(CAST(" + number + " AS bigint) AS binary(8))"
+}
 
 func (c conn) Resolve(_ context.Context, table string) (string, error) {
 	return database.QuoteTable(c, table)
@@ -108,6 +155,8 @@ func readingOf(name string, t sqldriver.Type) sqldriver.Reading {
 		r.Type = arrow.BinaryTypes.Binary
 	case "UNIQUEIDENTIFIER":
 		r.Column, r.Bytes = database.Marked(name, value.UUID), appendGUID
+	case "SQL_VARIANT":
+		r.Refusal = errors.New("is a sql_variant, whose values the driver gives without their types or offsets; cast it in a --query")
 	case "CHAR", "NCHAR":
 		r.Padded = true
 	}

@@ -13,13 +13,15 @@ type Tally struct {
 	NewRows int64
 	// Respelt keys have their old spellings from a list in the log.
 	Respelt int64
+	// Doubled keys have twice the rows that they had.
+	Doubled int64
 }
 
 // Add adds u to t.
 func (t *Tally) Add(u Tally) {
 	*t = Tally{t.Added + u.Added, t.Changed + u.Changed, t.Deleted + u.Deleted, t.Unchanged + u.Unchanged,
 		t.OldKeys + u.OldKeys, t.Confirmed + u.Confirmed, t.OldRows + u.OldRows, t.HeldRows + u.HeldRows,
-		t.DeletedRows + u.DeletedRows, t.NewRows + u.NewRows, t.Respelt + u.Respelt}
+		t.DeletedRows + u.DeletedRows, t.NewRows + u.NewRows, t.Respelt + u.Respelt, t.Doubled + u.Doubled}
 }
 
 func (t *Tally) addOld(e *shard.Entry) {
@@ -89,5 +91,8 @@ func (c *classifier) classify(at int, e *shard.Entry) error {
 		return nil
 	}
 	t.Changed++
+	if e.Rows() == 2*old.Rows() {
+		t.Doubled++
+	}
 	return c.differs(Changed, at, e)
 }

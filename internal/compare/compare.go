@@ -35,6 +35,8 @@ type Sides struct {
 	Collapsed bool
 	// CountOnly keeps nothing, so that there is nothing to gather.
 	CountOnly bool
+	// Tail, if set, is told of each deleted key.
+	Tail *Tail
 }
 
 // Comparison is what Compare found.
@@ -88,6 +90,7 @@ type comparer struct {
 	newList shard.Partition
 	keyer   *digest.Keyer
 	members *spill.Log
+	room    []byte
 
 	oldWanted, newWanted wantedShard
 }
@@ -119,6 +122,15 @@ func (w *comparer) compareShard(i int) error {
 // keep notes a differing key on each side: as one whose rows are wanted, or by
 // the bytes that a list has.
 func (w *comparer) keep(op Op, at int, e *shard.Entry) error {
+	if op == Deleted && w.sides.Tail.watching() {
+		spellings, err := spellingsAt(&w.partition, at, len(w.sides.Keys.Keys))
+		if err != nil {
+			return err
+		}
+		first, _ := spellings.Cut(len(w.sides.Keys.Keys))
+		_, key := w.keyer.Key(first)
+		w.sides.Tail.noteDeleted(&w.room, key)
+	}
 	if w.sides.CountOnly {
 		return nil
 	}

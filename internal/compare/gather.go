@@ -184,7 +184,7 @@ func (g *gatherer) gatherBlock(b *indexedBlock, position int, set *shard.Set) er
 		return nil
 	}
 	for _, i := range g.picked {
-		g.spans = append(g.spans, feed.Span{Start: b.base + int64(marks[i]), End: b.base + int64(marks[i+1])})
+		g.spans = append(g.spans, b.span(marks, int(i)))
 	}
 	if err := b.origin.Fetch(g.spans, &g.fetched); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,17 +19,29 @@ const (
 	defaultPercent = 2
 )
 
-// limit is Limits.MaxDeletes.
+// limit is a count or a share.
 type limit struct {
 	given   bool
 	count   int64
 	percent float64
 }
 
-func parseLimit(text string) (limit, error) {
-	if text == "" {
+func (o Limits) deletes() (limit, error) {
+	if o.MaxDeletes == "" {
 		return limit{count: defaultCount, percent: defaultPercent}, nil
 	}
+	return parseLimit("--max-deletes", o.MaxDeletes, 100)
+}
+
+// changes has a share past 100%, since added keys count too.
+func (o Limits) changes() (limit, error) {
+	if o.MaxChanges == "" {
+		return limit{count: math.MaxInt64}, nil
+	}
+	return parseLimit("--max-changes", o.MaxChanges, math.MaxInt32)
+}
+
+func parseLimit(flag, text string, mostPercent float64) (limit, error) {
 	l := limit{given: true}
 	var err error
 	if number, share := strings.CutSuffix(text, "%"); share {
@@ -36,8 +49,8 @@ func parseLimit(text string) (limit, error) {
 	} else {
 		l.count, err = strconv.ParseInt(number, 10, 64)
 	}
-	if inRange := l.count >= 0 && l.percent >= 0 && l.percent <= 100; err != nil || !inRange {
-		return l, fmt.Errorf("--max-deletes takes a count such as 500 or a share such as 5%%, not %q", text)
+	if inRange := l.count >= 0 && l.percent >= 0 && l.percent <= mostPercent; err != nil || !inRange {
+		return l, fmt.Errorf("%s takes a count such as 500 or a share such as 5%%, not %q", flag, text)
 	}
 	return l, nil
 }
@@ -50,14 +63,17 @@ func percent(part, whole int64) float64 { return 100 * float64(part) / float64(m
 
 // Limits are the options of the guards, as engine.Options describes them.
 type Limits struct {
-	MaxDeletes string
-	ExpectRows *int64
+	MaxDeletes, MaxChanges string
+	ExpectRows             *int64
+	Unique                 bool
+	Allow                  []string
 }
 
 // Check refuses limits that cannot be read.
 func (o Limits) Check() error {
-	_, err := parseLimit(o.MaxDeletes)
-	return err
+	_, deletes := o.deletes()
+	_, changes := o.changes()
+	return cmp.Or(deletes, changes)
 }
 
 // CheckRows refuses a source with another number of rows than was expected.
@@ -87,10 +103,35 @@ type Findings struct {
 
 // Guard refuses a comparison that must not be delivered.
 func (o Limits) Guard(g Findings) error {
-	l, err := parseLimit(o.MaxDeletes)
-	if err == nil {
-		err = o.CheckRows(g.Read)
+	return cmp.Or(o.CheckRows(g.Read), o.guardLosses(g), o.guardRepeats(g), o.guardChanges(g.Tally))
+}
+
+func (o Limits) guardRepeats(g Findings) error {
+	keys := g.Added + g.Changed + g.Unchanged
+	switch {
+	case o.Unique && g.NewRows > keys:
+		return &fault.GuardError{Reason: fmt.Sprintf("the source has %s for %s", excerpt.Count(g.NewRows, "row"), excerpt.Count(keys, "key")), Remedy: uniqueRemedy}
+	case g.Doubled > fewKeys && 2*g.Doubled > keys && !g.Partial && !g.Uncounted && !o.Lifts(Doubled):
+		return suspect(Doubled, "%s of %s have twice the rows that they had, as when one export is appended to another", humanize.Comma(g.Doubled), excerpt.Count(keys, "key"))
 	}
+	return nil
+}
+
+// guardChanges lets a first run pass any share, since there is nothing to take it of.
+func (o Limits) guardChanges(t Tally) error {
+	l, err := o.changes()
+	changes := t.Added + t.Changed + t.Deleted
+	if err != nil || l.allows(changes, t.OldKeys) || t.OldKeys == 0 && l.percent > 0 {
+		return err
+	}
+	return &fault.GuardError{
+		Reason: fmt.Sprintf("refusing to add, change or delete %s, with %s in the list: the limit is %s", excerpt.Count(changes, "key"), humanize.Comma(t.OldKeys), o.MaxChanges),
+		Remedy: fmt.Sprintf("if the dump is right, pass --max-changes %d", changes),
+	}
+}
+
+func (o Limits) guardLosses(g Findings) error {
+	l, err := o.deletes()
 	if err != nil || l.percent == 100 {
 		return err
 	}

@@ -23,6 +23,11 @@ func (b *indexedBlock) read(buf *[]byte) (prefixes []uint32, marks []int32, err 
 	return spill.Values[uint32]((*buf)[:half]), spill.Values[int32]((*buf)[half:]), err
 }
 
+// span returns where row i lies in the origin.
+func (b *indexedBlock) span(marks []int32, i int) feed.Span {
+	return feed.Span{Start: b.base + int64(marks[i]), End: b.base + int64(marks[i+1])}
+}
+
 // pieceStarts returns where each piece's blocks start, and then their number. One
 // worker fetches a piece in order, since an origin may have to decode it so.
 func (d *Dump) pieceStarts() (starts []int) {

@@ -19,14 +19,14 @@ func (r *Run) Rekey(ctx context.Context, list *state.List, spec digest.Spec, tab
 		return nil, err
 	}
 	d, n := r.newDump(Reading{Binding: keys, Paired: true}), list.PartitionBits().Shards()
-	collectors := make([]*shard.Collector, r.Budget.Workers)
+	collectors := r.newCollectors(d)
+	defer collectors.flush()
 	err = r.Phase(ctx, PhaseReadOld, int64(n), func(ctx context.Context, m *Meter) error {
 		return r.eachShard(ctx, m, n, []Side{list}, func(w *shardWorker) func(int) error {
-			k := rekeyer{width: len(spec.Key), keyer: keys.Keyer(), to: d.Collector()}
+			k := rekeyer{width: len(spec.Key), keyer: keys.Keyer(), to: collectors.of(w.id)}
 			if table {
 				k.asStored = storedForm(list.Settings.Spec)
 			}
-			collectors[w.id] = k.to
 			return func(i int) error {
 				if err := list.Load(i, &w.partition, &w.buf); err != nil {
 					return err
@@ -35,11 +35,6 @@ func (r *Run) Rekey(ctx context.Context, list *state.List, spec digest.Spec, tab
 			}
 		})
 	})
-	for _, c := range collectors {
-		if c != nil {
-			c.Flush()
-		}
-	}
 	return Doubted{d}, err
 }
 

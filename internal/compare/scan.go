@@ -32,6 +32,13 @@ type Reading struct {
 	Partial bool
 	// Paired halves the budget, for a run that holds two sources.
 	Paired bool
+	// Former, if set, also hashes the rows as a list did, for Follow.
+	Former *digest.Binding
+	// Counted takes a Census, in which Watched names the columns that may turn out blank.
+	Counted bool
+	Watched []string
+	// crowded quarters the budget of entries.
+	crowded bool
 	// newAdjuster, if set, makes a worker's function that may change the entries of
 	// a block.
 	newAdjuster func() func(*feed.Block, []shard.Entry)
@@ -43,6 +50,9 @@ type Dump struct {
 	*shard.Collection
 	// Rows leaves out the Skipped ones, which are all NULL, and includes the Filtered.
 	Rows, Skipped, Filtered int64
+	Census                  Census
+	// former has the entries under Reading.Former, by the keys of Reading.Binding.
+	former *Dump
 	// blocks are in the source's order.
 	blocks []indexedBlock
 
@@ -70,7 +80,7 @@ func (r *Run) Read(ctx context.Context, how Reading) (*Dump, error) {
 		newConsumer := func(worker int) feed.Consumer {
 			s := d.newScanner(m)
 			scanners[worker] = s
-			return feed.Consumer{Add: s.add, Flush: s.collector.Flush}
+			return feed.Consumer{Add: s.add, Flush: s.flush}
 		}
 		restart := func() {
 			Free(d)
@@ -87,12 +97,17 @@ func (r *Run) Read(ctx context.Context, how Reading) (*Dump, error) {
 	if err != nil {
 		return nil, err
 	}
+	var counters []*counter
 	for _, s := range scanners {
 		if s != nil {
+			counters = append(counters, s.counter)
 			d.blocks = append(d.blocks, s.index.blocks...)
 			d.Skipped += s.hasher.Blank
 			d.Filtered += s.hasher.Dropped
 		}
+	}
+	if how.Counted {
+		d.Census = takeCensus(how.Binding, counters)
 	}
 	d.Rows -= d.Skipped
 	slices.SortStableFunc(d.blocks, func(a, b indexedBlock) int { return cmp.Compare(a.piece, b.piece) })
@@ -105,9 +120,16 @@ func (r *Run) newDump(how Reading) *Dump {
 		parts = 2
 	}
 	b := r.Budget
-	d := &Dump{Reading: how, entrySpace: r.space(b.Entries / parts), spellingSpace: r.space(b.Spellings),
+	entries := b.Entries / parts
+	if how.crowded || how.Former != nil {
+		entries = b.Entries / 4
+	}
+	d := &Dump{Reading: how, entrySpace: r.space(entries), spellingSpace: r.space(b.Spellings),
 		indexSpace: r.space(b.Index / parts), spoolSpace: r.space(b.Spool / parts)}
 	d.Collection = shard.NewCollection(r.Bits, d.entrySpace, d.spellingSpace, len(how.Binding.Keys))
+	if how.Former != nil {
+		d.former = r.newDump(Reading{Binding: how.Former, crowded: true})
+	}
 	return d
 }
 
@@ -119,11 +141,39 @@ type scanner struct {
 	collector *shard.Collector
 	index     indexer
 	adjust    func(*feed.Block, []shard.Entry) // may be nil
+	counter   *counter                         // may be nil
+	// former is nil unless the dump has one.
+	former *scanner
+}
+
+func (s *scanner) flush() {
+	s.collector.Flush()
+	if s.former != nil {
+		s.former.flush()
+	}
+}
+
+// addAs collects a block's rows under the keys of their entries in another scanner.
+func (s *scanner) addAs(keys []shard.Entry, b *feed.Block) error {
+	entries, err := s.hasher.Hash(b)
+	if err != nil {
+		return err
+	}
+	for i := range entries {
+		entries[i].Hi, entries[i].Lo, entries[i].Count = keys[i].Hi, keys[i].Lo, keys[i].Count
+	}
+	return s.collector.Add(entries, false)
 }
 
 func (d *Dump) newScanner(m *Meter) *scanner {
 	s := &scanner{dump: d, meter: m, hasher: d.Binding.Hasher(), collector: d.Collector(),
 		index: indexer{log: d.indexSpace.NewLog(), spool: spool{d.spoolSpace.NewLog()}}}
+	if d.Counted {
+		s.counter = newCounter(d.Binding, d.Watched)
+	}
+	if d.former != nil {
+		s.former = d.former.newScanner(m)
+	}
 	if d.newAdjuster != nil {
 		s.adjust = d.newAdjuster()
 	} else if d.Partial && d.Binding.InScope != nil {
@@ -143,6 +193,14 @@ func (s *scanner) add(piece int, b *feed.Block) error {
 	}
 	if s.adjust != nil {
 		s.adjust(b, entries)
+	}
+	if s.counter != nil {
+		s.counter.add(b, entries)
+	}
+	if s.former != nil {
+		if err := s.former.addAs(entries, b); err != nil {
+			return err
+		}
 	}
 	if err := s.collector.Add(entries, s.dump.Touched); err != nil {
 		return err

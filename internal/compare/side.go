@@ -42,7 +42,14 @@ func Free(s Side) {
 	switch s := s.(type) {
 	case Doubted:
 		Free(s.Side)
+	case followed:
+		Free(s.keys)
+		Free(s.shifts)
+		Free(s.doubted)
 	case *Dump:
+		if s.former != nil {
+			Free(s.former)
+		}
 		s.entrySpace.Close()
 		s.spellingSpace.Close()
 	}

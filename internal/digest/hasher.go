@@ -50,8 +50,10 @@ type Hasher struct {
 // Hasher returns a new hasher.
 func (b *Binding) Hasher() *Hasher {
 	h := &Hasher{rules: newRules(b), width: b.Schema.NumFields(), keySpans: spansOf(b.Keys)}
-	if b.Rewrites(b.Compared) || !slices.Equal(spansOf(b.Compared), []span{{to: h.width}}) {
+	late := len(b.Columns) - len(b.Early().Columns)
+	if late > 0 || b.Rewrites(b.Compared) || !slices.Equal(spansOf(b.Compared), []span{{to: h.width}}) {
 		h.rows = newProjection(h.rules, b.Compared)
+		h.rows.late = late
 	}
 	if b.Rewrites(b.Keys) || len(h.keySpans) > 1 {
 		h.keys = newProjection(h.rules, b.Keys)

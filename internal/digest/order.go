@@ -32,14 +32,28 @@ func AppendOrder(dst []byte, key row.Row) []byte {
 		case allDigits(digits):
 			dst = appendNumber(dst, digits, len(digits) < len(cell))
 		default:
-			dst = append(dst, textTag)
-			for _, c := range cell {
-				dst = append(dst, c+1) // UTF-8 has no 0xFF, so 0 is free to end it
-			}
-			dst = append(dst, 0)
+			dst = appendText(dst, cell)
 		}
 	}
 	return dst
+}
+
+// AppendTextOrder is AppendOrder with numbers sorted as any other text.
+func AppendTextOrder(dst []byte, key row.Row) []byte {
+	for len(key) > 0 {
+		var cell []byte
+		cell, key = key.Cut()
+		dst = appendText(dst, cell)
+	}
+	return dst
+}
+
+func appendText(dst, cell []byte) []byte {
+	dst = append(dst, textTag)
+	for _, c := range cell {
+		dst = append(dst, c+1) // UTF-8 has no 0xFF, so 0 is free to end it
+	}
+	return append(dst, 0)
 }
 
 func allDigits(text []byte) bool {

@@ -23,7 +23,9 @@ func spansOf(columns []int) (spans []span) {
 // projection builds rows of some columns, as they are compared.
 type projection struct {
 	*rules
-	edits    bool
+	edits bool
+	// late is how many of the last columns are late ones.
+	late     int
 	pieces   []piece
 	out      feed.Block
 	unfolded row.Row
@@ -68,6 +70,9 @@ func (p *projection) add(data row.Row, ends []int32) (err error) {
 		p.out.Data = appendFolded(p.out.Data, p.unfolded)
 	} else {
 		p.out.Data, err = p.appendRow(p.out.Data, data, ends)
+	}
+	for left := p.late; left > 0 && err == nil && p.out.Data[len(p.out.Data)-2] == row.End; left-- {
+		p.out.Data = p.out.Data[:len(p.out.Data)-1]
 	}
 	p.out.EndRow()
 	return err

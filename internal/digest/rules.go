@@ -91,7 +91,7 @@ func (r *rules) appendCell(dst row.Row, column int, cell []byte) (row.Row, error
 		if err == nil {
 			return append(typed, row.End), nil
 		}
-		if r.strict[column] {
+		if r.Declared(column) {
 			return dst, fmt.Errorf("column %q: %w", r.Schema.Field(column).Name, err)
 		}
 	}

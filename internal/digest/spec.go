@@ -27,13 +27,16 @@ type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type,omitempty"`
 	From From   `json:"type_from,omitempty"`
+	// Late columns come last, and a row is hashed without the NULLs that it ends in among
+	// them. So adding one changes only the digests of rows that have a value in it.
+	Late bool `json:"late,omitempty"`
 }
 
 // From says who gave a column its type.
 type From string
 
 // A cell that does not fit a declared type is an error. Under the others it is
-// compared as it stands.
+// compared as it stands, and so is, under a source's, text that a number cannot give back.
 const (
 	Declared   From = "declared"
 	FromSource From = "source"
@@ -80,7 +83,8 @@ type Binding struct {
 	// Volatile is set if Keep depends on the time.
 	Volatile bool
 
-	strict []bool
+	// from has, for each column of Schema, who gave it its type.
+	from []From
 	// bare rows are keys, which may be all NULL.
 	bare bool
 }
@@ -102,8 +106,9 @@ func (s Spec) Bind(schema *arrow.Schema) (*Binding, error) {
 		key[i] = compared[at]
 	}
 	width := schema.NumFields()
-	b := &Binding{Spec: s, Schema: schema, Keys: key, Compared: compared, Types: make([]value.Type, width), strict: make([]bool, width)}
+	b := &Binding{Spec: s, Schema: schema, Keys: key, Compared: compared, Types: make([]value.Type, width), from: make([]From, width)}
 	for i, c := range s.Columns {
+		b.from[compared[i]] = c.From
 		if c.Type == "" {
 			continue
 		}
@@ -111,7 +116,6 @@ func (s Spec) Bind(schema *arrow.Schema) (*Binding, error) {
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
-		b.strict[compared[i]] = c.From == Declared
 	}
 	return b, nil
 }
@@ -162,7 +166,21 @@ func (b *Binding) normalizer(column int) value.Normalizer {
 	if b.Types[column].Kind == value.Text {
 		return nil
 	}
+	if b.from[column] == FromSource {
+		return b.Types[column].ExactlyFor(b.Schema.Field(column))
+	}
 	return b.Types[column].For(b.Schema.Field(column))
+}
+
+// Declared reports whether the user gave a column of Schema its type.
+func (b *Binding) Declared(column int) bool { return b.from[column] == Declared }
+
+// Early returns the spec without its late columns.
+func (s Spec) Early() Spec {
+	if at := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Late }); at >= 0 {
+		s.Columns = s.Columns[:at:at]
+	}
+	return s
 }
 
 // Lenient returns the spec under which no cell is an error.
@@ -170,7 +188,7 @@ func (s Spec) Lenient() Spec {
 	s.Columns = slices.Clone(s.Columns)
 	for i := range s.Columns {
 		if s.Columns[i].From == Declared {
-			s.Columns[i].From = FromSource
+			s.Columns[i].From = FromTarget
 		}
 	}
 	return s

@@ -20,6 +20,9 @@ type Values struct {
 	Options
 	// Forget has the flags of the settings to turn off, before the others apply.
 	Forget []string
+	// Members is set if the source's columns are the members that its objects happen to
+	// have, so that a new one is no change of schema.
+	Members bool
 }
 
 // Options are the settings that a list stores just as they were given, and that

@@ -20,6 +20,8 @@ type Side struct {
 	// List is nil, and Shards 0, unless the side is a hash list.
 	List   *Settings
 	Shards int
+	// Members is as in Values.
+	Members bool
 }
 
 // PlanDiff plans the comparison of two sides, and returns the schemas under which
@@ -91,6 +93,7 @@ func planAgainst(list, other Side, given Values) (*Plan, error) {
 	if other.List != nil {
 		have = slices.Concat(have, names.Unmatched(given.Ignore, have))
 	}
+	given.Members = other.Members
 	p, err := NewPlan(&stored, given, have)
 	if err != nil {
 		return nil, InSource(other.Name, err)
@@ -104,16 +107,18 @@ func planAgainst(list, other Side, given Values) (*Plan, error) {
 	return p, nil
 }
 
+func sameName(a, b string) bool { return names.Fold(a) == names.Fold(b) }
+
 func planLists(before, after Side, given Values) (*Plan, error) {
 	a, b := before.List, after.List
 	p := &Plan{
 		Settings: *b, Stored: a, Added: names.Unmatched(b.Names(), a.Names()), Removed: names.Unmatched(a.Names(), b.Names()),
-		otherKey: !slices.EqualFunc(a.Key, b.Key, func(x, y string) bool { return names.Fold(x) == names.Fold(y) }),
+		otherKey: !slices.EqualFunc(a.Key, b.Key, sameName),
 	}
 	mismatch := cmp.Or(p.OtherKey(), p.Mismatch(Digests))
 	switch {
 	case mismatch != "":
-	case Fingerprint(a.Spec) != Fingerprint(b.Spec):
+	case Fingerprint(a.Spec) != Fingerprint(b.Spec), !slices.EqualFunc(a.Names(), b.Names(), sameName):
 		mismatch = "their columns are in another order"
 	case before.Shards != after.Shards:
 		mismatch = fmt.Sprintf("they have %d and %d shards", before.Shards, after.Shards)

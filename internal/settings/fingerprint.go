@@ -25,7 +25,7 @@ func Fingerprint(spec digest.Spec) uint32 {
 		r = row.Append(r, names.Fold(name))
 	}
 	r = row.AppendNull(r)
-	for _, c := range spec.Columns {
+	for _, c := range spec.Early().Columns {
 		if c.Type == value.Binary16.String() { // it only reads more spellings
 			c.Type = value.Binary.String()
 		}
@@ -82,7 +82,10 @@ func (p *Plan) Recognize(fingerprints []uint32, source, target *arrow.Schema) bo
 		first.InferTypes(source, nil, digest.FromSource)
 		specs = append(specs, first.Spec, inOrderOf(target, first.Spec))
 	}
-	for _, spec := range specs {
+	if p.Listed != nil {
+		specs = append(specs, *p.Listed)
+	}
+	for n, spec := range specs {
 		// Any plan takes digests that say nothing of a shape.
 		shapes := []uint32{p.shape(), 0}
 		for _, f := range fingerprints {
@@ -93,6 +96,9 @@ func (p *Plan) Recognize(fingerprints []uint32, source, target *arrow.Schema) bo
 		for _, shape := range shapes {
 			if slices.Contains(fingerprints, Fingerprint(spec)^shape) {
 				p.Spec, p.recognized = inOrder(spec.Names(), p.Spec), &shape
+				if p.Listed != nil && n == len(specs)-1 {
+					p.Spec = spec
+				}
 				return true
 			}
 		}
@@ -107,10 +113,11 @@ func inOrderOf(schema *arrow.Schema, spec digest.Spec) digest.Spec {
 	return inOrder(names.Of(schema), spec)
 }
 
-// inOrder puts a spec's columns in an order, if that names them all.
+// inOrder puts a spec's early columns in an order, if that names them all.
 func inOrder(order []string, spec digest.Spec) digest.Spec {
-	if columns := names.Pick(spec.Columns, names.Match(order, spec.Names())); len(columns) == len(spec.Columns) {
-		spec.Columns = columns
+	early := spec.Early()
+	if columns := names.Pick(early.Columns, names.Match(order, early.Names())); len(columns) == len(early.Columns) {
+		spec.Columns = append(columns, spec.Columns[len(columns):]...)
 	}
 	return spec
 }

@@ -29,6 +29,8 @@ type Plan struct {
 	otherKey       bool
 	// recognized is the shape of a target's digests, once they are known to be the plan's.
 	recognized *uint32
+	// Listed, if set, has the types of the list, which Recognize tries too.
+	Listed *digest.Spec
 }
 
 // NewPlan fits the given values, and what a list remembers, to a source's columns.
@@ -65,6 +67,7 @@ func NewPlan(stored *Settings, given Values, have []string) (*Plan, error) {
 func (p *Plan) Restart() {
 	p.Stored, p.Added, p.Removed = nil, []string{}, []string{}
 	p.Target, p.KeysInTarget, p.Cutoffs, p.Runs = "", false, cutoff.State{}, nil
+	p.History = History{}
 }
 
 func (p *Plan) findKey(have []string) ([]int, error) {
@@ -127,6 +130,12 @@ func (p *Plan) setColumns(compared []string) {
 	p.Added, p.Removed = []string{}, []string{}
 	if p.Stored != nil {
 		p.Added, p.Removed = names.Unmatched(compared, p.Names()), names.Unmatched(p.Names(), compared)
+		if p.onlyNewMembers() {
+			for _, name := range p.Added {
+				known = append(known, digest.Column{Name: name, Late: true})
+			}
+			p.Added = []string{}
+		}
 		if len(p.Added)+len(p.Removed) == 0 {
 			p.Columns = known
 			return
@@ -137,15 +146,20 @@ func (p *Plan) setColumns(compared []string) {
 		if at >= 0 {
 			columns[i] = known[at]
 		}
-		columns[i].Name = compared[i]
+		columns[i].Name, columns[i].Late = compared[i], false
 	}
 	p.Columns = columns
+}
+
+// onlyNewMembers reports whether the list lacks only members that it has never met.
+func (p *Plan) onlyNewMembers() bool {
+	return p.Given.Members && len(p.Removed) == 0 && !p.Stored.Only && len(names.Unmatched(p.Added, p.Stored.Ignore)) == len(p.Added)
 }
 
 func (p *Plan) declareTypes(have []string) error {
 	for i, c := range p.Columns {
 		if c.From == digest.Declared && p.Given.forgets(Named("type")) {
-			p.Columns[i] = digest.Column{Name: c.Name}
+			p.Columns[i] = digest.Column{Name: c.Name, Late: c.Late}
 		}
 	}
 	types := p.Given.Types

@@ -30,6 +30,9 @@ type Settings struct {
 	KeysInTarget bool         `json:"keys_in_target,omitempty"`
 	Cutoffs      cutoff.State `json:"cutoffs,omitzero"`
 	Runs         []Run        `json:"runs,omitempty"`
+	History      History      `json:"history,omitzero"`
+	// ExactKeys is set once MayMisfileKeys has been dealt with.
+	ExactKeys bool `json:"exact_keys,omitempty"`
 }
 
 // Run is the record of a snapshot or a delivery.

@@ -35,6 +35,13 @@ func (s Sum) Plus(t Sum) Sum {
 	return Sum{lo, hi}
 }
 
+// Minus returns s - t, wrapping around.
+func (s Sum) Minus(t Sum) Sum {
+	lo, borrow := bits.Sub64(s.Lo, t.Lo, 0)
+	hi, _ := bits.Sub64(s.Hi, t.Hi, borrow)
+	return Sum{lo, hi}
+}
+
 // Times returns s × n, wrapping around.
 func (s Sum) Times(n uint64) Sum {
 	carry, lo := bits.Mul64(s.Lo, n)

@@ -26,6 +26,9 @@ import (
 // as the schema's metadata.
 func (s *step) describe(ctx context.Context) error {
 	files, err := ingest.Files(s.File)
+	if err == nil {
+		err = s.Options.limits().CheckFinished(ingest.Unfinished(s.File))
+	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +82,8 @@ func (s *step) makePlan(context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.Cutoffs = cutoff.State{} // they say how far a source was read, and this is another
+	// These tell of the dumps of one machine's runs, and this is another.
+	p.Cutoffs, p.History, p.ExactKeys = cutoff.State{}, settings.History{}, false
 	return s.out.report(0, map[string]any{
 		"settings": p.Settings, "redo": redo, "shards": s.run.Bits.Shards(), "key": b.Keys,
 		"columns_added": p.Added, "columns_removed": p.Removed,

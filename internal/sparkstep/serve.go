@@ -90,5 +90,6 @@ func (s *streams) emit(batch arrow.RecordBatch) error {
 
 func (j job) open(ctx context.Context, file string) (engine.Source, error) {
 	r := j.Reading
-	return ingest.Open(ctx, file, ingest.Options{Key: r.Key, Format: r.Format, Delimiter: r.Delimiter, Encoding: r.Encoding, NoHeader: r.NoHeader, TempDir: j.Options.TempDir})
+	return ingest.Open(ctx, file, ingest.Options{Key: r.Key, Format: r.Format, Delimiter: r.Delimiter, Encoding: r.Encoding, NoHeader: r.NoHeader,
+		Quote: r.Quote, Escape: r.Escape, Skip: r.Skip, SkipFooter: r.SkipFooter, TempDir: j.Options.TempDir})
 }

@@ -66,11 +66,14 @@ type options struct {
 	DeletedWhen string       `json:"deleted_when"`
 	Forget      []string     `json:"forget"`
 
-	Partial      bool   `json:"partial"`
-	MaxDeletes   string `json:"max_deletes"`
-	ExpectRows   *int64 `json:"expect_rows"`
-	AcceptSchema bool   `json:"accept_schema"`
-	Overwrite    bool   `json:"overwrite"`
+	Partial      bool     `json:"partial"`
+	MaxDeletes   string   `json:"max_deletes"`
+	MaxChanges   string   `json:"max_changes"`
+	Unique       bool     `json:"unique"`
+	Allow        []string `json:"allow"`
+	ExpectRows   *int64   `json:"expect_rows"`
+	AcceptSchema bool     `json:"accept_schema"`
+	Overwrite    bool     `json:"overwrite"`
 
 	Shards  int    `json:"shards"`
 	Memory  int64  `json:"memory"`
@@ -79,11 +82,15 @@ type options struct {
 
 // reading has the fields of the module's Files.
 type reading struct {
-	Key       []string `json:"key"`
-	Format    string   `json:"format"`
-	Delimiter string   `json:"delimiter"`
-	Encoding  string   `json:"encoding"`
-	NoHeader  bool     `json:"no_header"`
+	Key        []string `json:"key"`
+	Format     string   `json:"format"`
+	Delimiter  string   `json:"delimiter"`
+	Encoding   string   `json:"encoding"`
+	NoHeader   bool     `json:"no_header"`
+	Quote      string   `json:"quote"`
+	Escape     string   `json:"escape"`
+	Skip       int      `json:"skip"`
+	SkipFooter int      `json:"skip_footer"`
 }
 
 func (o options) given() settings.Values {
@@ -93,7 +100,7 @@ func (o options) given() settings.Values {
 }
 
 func (o options) limits() compare.Limits {
-	return compare.Limits{MaxDeletes: o.MaxDeletes, ExpectRows: o.ExpectRows}
+	return compare.Limits{MaxDeletes: o.MaxDeletes, MaxChanges: o.MaxChanges, ExpectRows: o.ExpectRows, Unique: o.Unique, Allow: o.Allow}
 }
 
 func decodeJob(text []byte) (j job, err error) {
@@ -126,6 +133,11 @@ func (j job) do(ctx context.Context, name string, next func() (engine.Source, er
 	config := compare.Config{Workers: 1, Shards: o.Shards, Memory: o.Memory, TempDir: o.TempDir}
 	if err := cmp.Or(config.Check(), o.limits().Check(), o.given().Check()); err != nil {
 		return err
+	}
+	for _, guard := range o.Allow {
+		if guard != compare.Unfinished && guard != compare.Doubled {
+			return fmt.Errorf("allow takes the names %q and %q, not %q", compare.Unfinished, compare.Doubled, guard)
+		}
 	}
 	s.run = compare.NewRun(config)
 	defer s.run.Close()

@@ -90,6 +90,16 @@ func Chain(first, second Normalizer) Normalizer {
 	}
 }
 
+// Either returns a Normalizer that tries second where first fails.
+func Either(first, second Normalizer) Normalizer {
+	return func(dst, text []byte) ([]byte, error) {
+		if out, err := first(dst, text); err == nil {
+			return out, nil
+		}
+		return second(dst, text)
+	}
+}
+
 // float32Type also reads a 32-bit float that was written with more digits than
 // it needs: 0.100000001 and 0.10000000149011612 are 0.1. It leaves any other
 // number as a Float does.
@@ -146,7 +156,7 @@ func (t Type) For(f arrow.Field) Normalizer {
 	case Canonical(f) && (own == t.Kind || own == Int && t.Kind == Decimal):
 		return nil
 	case own == Bool && t.Kind.Numeric():
-		return readBit
+		return Either(readBit, Type{Kind: t.Kind}.Normalizer()) // MySQL's may be any small number
 	case own.Numeric() && t.Kind.Numeric(), own.dated():
 		t.Layout = ""
 	}
@@ -202,6 +212,9 @@ func (t Type) misfit(text []byte, cause error) error {
 		if is(text, word) {
 			return fmt.Errorf("%s is not a valid %s: pass --null '%s' if it stands for NULL", shown, t, text)
 		}
+	}
+	if t.Kind == Bool && len(text) > 0 && isDigit(text[len(text)-1]) {
+		return fmt.Errorf("%s is not a valid %s: give the column --type COLUMN=int if it holds numbers", shown, t)
 	}
 	return fmt.Errorf("%s is not a valid %s", shown, t)
 }

@@ -65,6 +65,9 @@ class HashList:
         *,
         init: bool = False,
         max_deletes: int | str = "",
+        max_changes: int | str = "",
+        unique: bool = False,
+        allow: str | Sequence[str] = (),
         expect_rows: int | None = None,
         accept_schema: bool = False,
         partial: bool = False,
@@ -79,6 +82,9 @@ class HashList:
             )
         job = self._with(
             max_deletes=str(max_deletes),
+            max_changes=str(max_changes),
+            unique=unique,
+            allow=_listed(allow),
             expect_rows=expect_rows,
             accept_schema=accept_schema,
             partial=partial,
@@ -88,10 +94,17 @@ class HashList:
         return Changes(found.summary, found, found.head)
 
     def snapshot(
-        self, source: DataFrame | Files, *, overwrite: bool = False, expect_rows: int | None = None
+        self,
+        source: DataFrame | Files,
+        *,
+        overwrite: bool = False,
+        unique: bool = False,
+        allow: str | Sequence[str] = (),
+        expect_rows: int | None = None,
     ) -> Summary:
         """Makes the list describe a source, and delivers nothing."""
-        head, job = self._replaceable(overwrite), self._with(expect_rows=expect_rows)
+        head = self._replaceable(overwrite)
+        job = self._with(unique=unique, allow=_listed(allow), expect_rows=expect_rows)
         if head.settings and not job.fields["options"]["key"]:
             job = _layers.on(job, replace(head, layers=()))
         found = compare(job, "snapshot", head, (), source)

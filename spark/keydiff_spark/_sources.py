@@ -71,6 +71,10 @@ class FileSource:
             "delimiter": files.delimiter,
             "encoding": files.encoding,
             "no_header": files.no_header,
+            "quote": files.quote,
+            "escape": files.escape,
+            "skip": files.skip,
+            "skip_footer": files.skip_footer,
         }
         if "://" in (path := os.fspath(files.path)):
             raise KeydiffError("Files takes a path that every node has mounted; read a URL as a DataFrame")

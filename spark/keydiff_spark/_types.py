@@ -25,6 +25,10 @@ class Files:
     delimiter: str = ""
     encoding: str = ""
     no_header: bool = False
+    quote: str = ""
+    escape: str = ""
+    skip: int = 0
+    skip_footer: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

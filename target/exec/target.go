@@ -51,6 +51,7 @@ type Options struct {
 type Target struct {
 	command string
 	options Options
+	open    bool
 	encoder *row.JSONEncoder
 	// staged is nil while nothing awaits a Commit.
 	staged *stage
@@ -78,23 +79,24 @@ func (t *Target) Open(_ context.Context, layout engine.Layout) (engine.TargetInf
 	if err := names.Reserve(layout.Schema, engine.OpColumn, DigestField); err != nil {
 		return engine.TargetInfo{}, err
 	}
-	t.encoder = row.NewJSONEncoder(layout.Schema)
+	t.open = true
 	// Lists store this, so it never changes. It is slow and short, so that it is
 	// of little use to someone guessing a password in the command.
 	fingerprint, err := pbkdf2.Key(sha256.New, strings.TrimSpace(t.command), []byte("keydiff exec target"), 20_000, 5)
 	if err != nil {
 		return engine.TargetInfo{}, err
 	}
-	return engine.TargetInfo{ID: fmt.Sprintf("exec:command %x", fingerprint), Contents: engine.Occupied}, t.Close()
+	return engine.TargetInfo{ID: fmt.Sprintf("exec:command %x", fingerprint), Contents: engine.Occupied, JSON: true}, t.Close()
 }
 
 // Write implements engine.Target. It only stages the batch, so that the command
 // never sees a part of one.
 func (t *Target) Write(_ context.Context, batch *engine.Batch) (_ []engine.Rejection, err error) {
-	if t.encoder == nil {
+	if !t.open {
 		return nil, errors.New("the target is not open")
 	}
 	if t.staged == nil {
+		t.encoder = row.NewJSONEncoder(batch.Layout.Schema)
 		t.staged, err = newStage(t.options.TempDir)
 	}
 	if err == nil {

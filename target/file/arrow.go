@@ -26,6 +26,7 @@ type recordSink interface {
 type recordWriter struct {
 	schema *arrow.Schema
 	sink   recordSink
+	cells  *cellRules
 	data   row.Row
 	rows   []row.Row
 }
@@ -35,6 +36,7 @@ type recordWriter struct {
 func changesSchema(layout engine.Layout, store func(arrow.Field) arrow.Field) *arrow.Schema {
 	fields := []arrow.Field{{Name: engine.OpColumn, Type: arrow.BinaryTypes.String, Nullable: true}}
 	for _, f := range layout.Schema.Fields() {
+		f, _ = value.Stored(f)
 		fields = append(fields, storedField(f, store))
 	}
 	return arrow.NewSchema(fields, nil)
@@ -72,10 +74,13 @@ func storedField(f arrow.Field, store func(arrow.Field) arrow.Field) arrow.Field
 	return store(f)
 }
 
-func (w *recordWriter) write(batch *engine.Batch) error {
+func (w *recordWriter) write(batch *engine.Batch) (err error) {
 	for op, r := range batch.Rows() {
 		start := len(w.data)
-		w.data = append(row.Append(w.data, op.String()), r...)
+		w.data, err = w.cells.appendRow(row.Append(w.data, op.String()), op, r)
+		if err != nil {
+			return err
+		}
 		w.rows = append(w.rows, w.data[start:])
 		if len(w.data) >= recordSize {
 			if err := w.flush(); err != nil {
@@ -110,10 +115,10 @@ func asItIs(f arrow.Field) arrow.Field { return f }
 func newArrowFile(w io.Writer, layout engine.Layout) (rowWriter, error) {
 	schema := changesSchema(layout, asItIs)
 	sink, err := ipc.NewFileWriter(w, ipc.WithSchema(schema))
-	return &recordWriter{schema: schema, sink: sink}, err
+	return &recordWriter{schema: schema, cells: newCellRules(layout), sink: sink}, err
 }
 
 func newArrowStream(w io.Writer, layout engine.Layout) (rowWriter, error) {
 	schema := changesSchema(layout, asItIs)
-	return &recordWriter{schema: schema, sink: ipc.NewWriter(w, ipc.WithSchema(schema))}, nil
+	return &recordWriter{schema: schema, cells: newCellRules(layout), sink: ipc.NewWriter(w, ipc.WithSchema(schema))}, nil
 }

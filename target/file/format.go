@@ -32,9 +32,10 @@ const formatNames = "csv, tsv and jsonl (each also with .gz or .zst), parquet, a
 // formatNamed returns nil for an unknown extension. Only a format that is text
 // may be compressed as a whole.
 func formatNamed(extension string) (f format, text bool) {
-	switch extension {
-	case "jsonl", "ndjson":
+	if isJSON(extension) {
 		return newJSONLines, true
+	}
+	switch extension {
 	case "xlsx":
 		return newSheetWriter, false
 	case "parquet":
@@ -50,6 +51,8 @@ func formatNamed(extension string) (f format, text bool) {
 	}
 	return nil, false
 }
+
+func isJSON(extension string) bool { return extension == "jsonl" || extension == "ndjson" }
 
 type compressor func(w io.Writer) (io.WriteCloser, error)
 
@@ -68,6 +71,7 @@ type encoding struct {
 	extension string
 	format    format
 	compress  compressor
+	json      bool
 }
 
 func parseFormat(name string) (encoding, error) {
@@ -75,7 +79,7 @@ func parseFormat(name string) (encoding, error) {
 	inner, outer, compressed := strings.Cut(enc.extension, ".")
 	var text bool
 	enc.format, text = formatNamed(inner)
-	enc.compress = compressorNamed(outer)
+	enc.compress, enc.json = compressorNamed(outer), isJSON(inner)
 	if enc.format == nil || compressed && (enc.compress == nil || !text) {
 		return encoding{}, fmt.Errorf("unknown format %q for changes; the formats are %s", name, formatNames)
 	}

@@ -13,7 +13,7 @@ func keyLayout(layout engine.Layout) engine.Layout {
 	for i, column := range layout.Key {
 		fields[i], positions[i] = layout.Schema.Field(column), i
 	}
-	return engine.Layout{Schema: arrow.NewSchema(fields, nil), Key: positions, Compared: positions}
+	return engine.Layout{Schema: arrow.NewSchema(fields, nil), Key: positions, Compared: positions, Rules: layout.Rules}
 }
 
 // keyRows turns batches into ones without rows, for which Batch.Rows yields each
@@ -21,10 +21,10 @@ func keyLayout(layout engine.Layout) engine.Layout {
 type keyRows struct{ changes []engine.Change }
 
 // of returns a batch that is valid until the next call.
-func (k *keyRows) of(layout engine.Layout, batch *engine.Batch) *engine.Batch {
+func (k *keyRows) of(batch *engine.Batch) *engine.Batch {
 	k.changes = k.changes[:0]
 	for _, c := range batch.Changes {
 		k.changes = append(k.changes, engine.Change{Op: c.Op, Key: c.Key})
 	}
-	return &engine.Batch{Layout: layout, Changes: k.changes}
+	return &engine.Batch{Layout: keyLayout(batch.Layout), Changes: k.changes}
 }

@@ -31,7 +31,7 @@ func newParquet(w io.Writer, layout engine.Layout) (rowWriter, error) {
 	if err := ipc.NewWriter(&recorded, ipc.WithSchema(schema)).Close(); err != nil {
 		return nil, err
 	}
-	return &recordWriter{schema: schema, sink: &parquetSink{Writer: parquet.NewWriter(w,
+	return &recordWriter{schema: schema, cells: newCellRules(layout), sink: &parquetSink{Writer: parquet.NewWriter(w,
 		parquet.NewSchema("changes", newParquetGroup(schema.Fields())),
 		parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(recorded.Bytes())),
 		// These are the choices that every reader supports.

@@ -116,17 +116,20 @@ func (t *Target) Open(_ context.Context, layout engine.Layout) (engine.TargetInf
 		return engine.TargetInfo{}, err
 	}
 	t.layout, t.path = layout, ""
-	info.ID, info.Atomic = id, true
+	info.ID, info.Atomic, info.JSON = id, true, t.encoding.json
 	return info, nil
 }
 
 // Write implements engine.Target. It never rejects a key.
 func (t *Target) Write(ctx context.Context, batch *engine.Batch) ([]engine.Rejection, error) {
+	if t.keysOnly {
+		batch = t.keys.of(batch)
+	}
+	if t.layout.Schema != nil {
+		t.layout = batch.Layout // which knows the run's types
+	}
 	if err := t.start(ctx); err != nil {
 		return nil, t.fail(err)
-	}
-	if t.keysOnly {
-		batch = t.keys.of(t.layout, batch)
 	}
 	return nil, t.fail(t.out.rows.write(batch))
 }

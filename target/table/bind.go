@@ -88,6 +88,7 @@ func (t *Target) bind(layout engine.Layout) (*binding, error) {
 // position in it.
 func (b *binding) name(rename map[string]string, hashColumn string) (map[int]string, error) {
 	for _, f := range b.source {
+		f, _ = value.Stored(f)
 		b.stored = append(b.stored, database.Column{Field: f})
 	}
 	source := namesOf(b.stored)

@@ -70,7 +70,7 @@ func newConverter(c database.Column, source arrow.Field, rules engine.Rules, isK
 		v.normalize, v.canonical = element.arrayWriter(), element.arrayReader()
 	case isMoney:
 		v.canonical = money.Normalizer()
-		v.normalize = either(value.Type{Kind: value.Decimal}.Normalizer(), money.Normalizer())
+		v.normalize = value.Either(value.Type{Kind: value.Decimal}.Normalizer(), money.Normalizer())
 		if money.Comma {
 			v.column.Adapt = func(form []byte) ([]byte, error) { return bytes.ReplaceAll(form, []byte("."), []byte(",")), nil }
 		}
@@ -112,25 +112,11 @@ func hasLayout(t value.Type) bool {
 func readerOf(c database.Column, source arrow.Field) value.Normalizer {
 	switch kind, from := c.Kind(), value.KindOf(source); {
 	case c.Bit, kind.Numeric() && from == value.Bool:
-		return readBit()
+		return value.Type{Kind: value.Int}.For(value.Field("", value.Bool)) // 1 or 0, or any other integer
 	case kind == value.Binary && (from == value.UUID || value.UUIDForm.In(c.Field)):
 		return value.Binary16.Normalizer()
 	default:
 		return value.Type{Kind: kind}.Normalizer()
-	}
-}
-
-// readBit reads a Bool as 1 or 0, and any other integer as itself.
-func readBit() value.Normalizer {
-	return either(value.Type{Kind: value.Int}.For(value.Field("", value.Bool)), value.Type{Kind: value.Int}.Normalizer())
-}
-
-func either(first, second value.Normalizer) value.Normalizer {
-	return func(dst, text []byte) ([]byte, error) {
-		if out, err := first(dst, text); err == nil {
-			return out, nil
-		}
-		return second(dst, text)
 	}
 }
 

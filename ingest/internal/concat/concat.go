@@ -20,7 +20,7 @@ type Part struct {
 	Size   int64
 }
 
-// New returns the rows of parts. check has the last word on each scan.
+// New returns the rows of parts. check, if not nil, has the last word on each scan.
 func New(name string, schema *arrow.Schema, parts []Part, check func() error) feed.Source {
 	return &source{name, schema, parts, check}
 }
@@ -82,7 +82,10 @@ func (s *scan) Finish(err error) error {
 			verdict = cmp.Or(verdict, own)
 		}
 	}
-	return cmp.Or(s.check(), verdict, failed.error)
+	if s.check != nil {
+		verdict = cmp.Or(s.check(), verdict)
+	}
+	return cmp.Or(verdict, failed.error)
 }
 
 // errStopped tells a part that it may not have been read to its end.

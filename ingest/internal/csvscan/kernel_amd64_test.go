@@ -15,7 +15,7 @@ func Kernels(l text.Layout) (makers []func() text.Parser) {
 	}
 	for i := range kernels {
 		makers = append(makers, func() text.Parser {
-			p := New(l).(*parser)
+			p := New(l, Dialect{}).(*parser)
 			p.scan = kernels[i].scan
 			return p
 		})

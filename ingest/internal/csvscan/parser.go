@@ -1,4 +1,4 @@
-// Package csvscan turns RFC 4180 text into encoded rows.
+// Package csvscan turns RFC 4180 text, and text with other quotes, into encoded rows.
 //
 // An unquoted empty cell is NULL and "" is the empty string. LF, CRLF and CR
 // each end a row outside quotes, and are kept as they are inside. Blank lines
@@ -19,6 +19,7 @@ const byteOrderMark = "\uFEFF"
 
 type parser struct {
 	text.Layout
+	Dialect
 	kernel
 	// suspect holds the bytes that a second header can start with.
 	suspect [256]bool
@@ -27,8 +28,8 @@ type parser struct {
 }
 
 // New returns a parser for one goroutine.
-func New(l text.Layout) text.Parser {
-	p := &parser{Layout: l, kernel: newKernel()}
+func New(l text.Layout, d Dialect) text.Parser {
+	p := &parser{Layout: l, Dialect: d, kernel: newKernel()}
 	if len(l.Header) > 0 {
 		p.suspect[l.Header[0]], p.suspect[byteOrderMark[0]] = true, true
 	}
@@ -42,6 +43,31 @@ func (p *parser) mayBeHeader(r []byte) bool {
 func (p *parser) Checked() bool { return !p.unchecked }
 
 func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
+	n, err := p.scanRows(b, src, last)
+	if ambiguous := p.checkQuoting(b, src); ambiguous != nil {
+		return 0, ambiguous
+	}
+	return n, err
+}
+
+// plainUntil returns how much of src reads as in RFC 4180, from pos on. next has where
+// each of the dialect's special bytes was last found.
+func plainUntil(src []byte, pos int, specials []byte, next *[3]int) int {
+	end := len(src)
+	for i, c := range specials {
+		if next[i] <= pos {
+			next[i] = len(src)
+			if found := bytes.IndexByte(src[pos:], c); found >= 0 {
+				next[i] = pos + found
+			}
+		}
+		end = min(end, next[i])
+	}
+	return end
+}
+
+func (p *parser) scanRows(b *feed.Block, src []byte, last bool) (int, error) {
+	specials, next := p.specials(), [3]int{}
 	p.unchecked = false
 	if len(b.Offsets) == 0 {
 		b.Reset()
@@ -56,7 +82,7 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 		wait--
 		if wait < 0 {
 			rows := b.Len()
-			pos = p.scanVector(b, src, pos)
+			pos = p.scanVector(b, src[:plainUntil(src, pos, specials, &next)], pos)
 			pause = min(2*pause+1, 64)
 			if b.Len() > rows+1 {
 				pause = 0
@@ -84,11 +110,11 @@ func (p *parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 func (p *parser) scanRow(b *feed.Block, src []byte, last bool) (n int, stray bool, err error) {
 	start := len(b.Data)
 	if p.Header != nil && bytes.HasPrefix(src, []byte(byteOrderMark)) {
-		if r, _, _, _ := parseRow(nil, src[len(byteOrderMark):], p.Delimiter, last); p.IsHeader(r) {
+		if r, _, _, _ := p.parseRow(nil, src[len(byteOrderMark):], p.Delimiter, last); p.IsHeader(r) {
 			return 0, false, &text.SyntaxError{Err: text.ErrSecondHeader}
 		}
 	}
-	data, n, stray, err := parseRow(b.Data, src, p.Delimiter, last)
+	data, n, stray, err := p.parseRow(b.Data, src, p.Delimiter, last)
 	if n == 0 {
 		return 0, stray, err
 	}

@@ -62,7 +62,7 @@ func reference(src string, width int) (rows []string, ok bool) {
 
 func input(width, blockSize int, header row.Row) text.Input {
 	return text.Input{Name: "t.csv", BlockSize: blockSize, NewParser: func() text.Parser {
-		return csvscan.New(text.Layout{Delimiter: ',', Width: width, Header: header})
+		return csvscan.New(text.Layout{Delimiter: ',', Width: width, Header: header}, csvscan.Dialect{})
 	}}
 }
 
@@ -130,7 +130,7 @@ func TestRowStartsAreFoundAmongLongCellsOfProse(t *testing.T) {
 				}
 				fmt.Fprintf(&dump, format, id, cell.String())
 			}
-			src, err := text.File(input(3, 512, nil), scantest.File(t, dump.String()), 0)
+			src, err := scantest.Whole(input(3, 512, nil), scantest.File(t, dump.String()))
 			if err == nil {
 				err = feed.Read(t.Context(), src, 2, func(int) feed.Consumer {
 					return feed.Consumer{Add: func(int, *feed.Block) error { return nil }}
@@ -217,7 +217,7 @@ func TestRowSizeLimit(t *testing.T) {
 
 func TestFileThatChangesIsRefused(t *testing.T) {
 	f := scantest.File(t, "1,2\n3,4\n")
-	src, err := text.File(input(2, 0, nil), f, 0)
+	src, err := scantest.Whole(input(2, 0, nil), f)
 	if err := errors.Join(err, os.Truncate(f.Name(), 4)); err != nil {
 		t.Fatal(err)
 	}

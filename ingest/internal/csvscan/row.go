@@ -3,29 +3,11 @@ package csvscan
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"math/bits"
 
-	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/simd"
 	"github.com/keydiff/keydiff/row"
 )
-
-var (
-	errUnclosed   = errors.New("a quote opens a cell here and is never closed; the file may be cut off")
-	errAfterQuote = errors.New(`a quote opens a cell here and text follows the next one; the cell is never closed, or a quote inside it is not doubled ("")`)
-)
-
-// ParseRow appends the first row of src to dst, whatever its width, and returns
-// the bytes that it used, line end included. A blank line is a row of one NULL.
-// Unless last says that src ends the input, n is 0 if the row may go on.
-func ParseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n int, err error) {
-	r, n, _, err = parseRow(dst, src, delimiter, last)
-	if n > 0 && n < len(src) && src[n-1] == '\r' && src[n] == '\n' {
-		n++
-	}
-	return r, n, err
-}
 
 // parseRow is the portable kernel, and has the last word on any row that the vector
 // kernel will not take. It stops after the CR of a CRLF. stray reports a quote
@@ -56,7 +38,7 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 			r, i = copyQuoted(r, src, i+1)
 			if i == len(src) {
 				if last {
-					err = &text.SyntaxError{Offset: open, Err: errUnclosed}
+					err = unclosed(src, open)
 				}
 				return dst, 0, stray, err
 			}
@@ -70,7 +52,7 @@ func parseRow(dst row.Row, src []byte, delimiter byte, last bool) (r row.Row, n 
 			r = append(r, row.Empty)
 		}
 		if i < len(src) && src[i] != delimiter && src[i] != '\n' && src[i] != '\r' {
-			return dst, 0, stray, &text.SyntaxError{Offset: open, Err: errAfterQuote}
+			return dst, 0, stray, textAfterQuote(src, open, i)
 		}
 	}
 }

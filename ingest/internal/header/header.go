@@ -90,7 +90,7 @@ func Find(records []Record, key []string) (at int, keyed bool, err error) {
 		case keyed:
 		case hasKey(r.Row, key):
 			if _, unknown := names.Find(key, cells(records[at].Row)); err == nil {
-				err = fmt.Errorf("%w; line %d names the key but is not taken as the header, since a title above it must have fewer filled cells", unknown, r.Line)
+				err = fmt.Errorf("%w; line %d names the key but is not taken as the header, since a title above it must have fewer filled cells; pass --skip %d", unknown, r.Line, r.Line-1)
 			}
 		case n >= 2*fullest && (wider || n > 2):
 			at = i

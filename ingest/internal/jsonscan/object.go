@@ -1,19 +1,16 @@
 package jsonscan
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/row"
 )
 
 var (
 	errNotObject = errors.New("the line is not a JSON object; JSON Lines has one object on each line")
-	errArray     = errors.New("this is a JSON array, not JSON Lines; convert it with jq -c '.[]'")
 	errUnclosed  = errors.New("the object does not end on its line; the file may be cut off, or be indented JSON, which jq -c . converts")
 	errSyntax    = errors.New("the line is not valid JSON")
 )
@@ -50,7 +47,8 @@ type column struct {
 	// The cell of the object numbered stamp lies from start to end.
 	stamp      uint64
 	start, end int
-	kinds      Kinds
+	// kinds are all that it has had, and kind is that of the cell.
+	kinds, kind Kinds
 }
 
 // scanner reads objects. Its lookup returns the column of a key.
@@ -110,7 +108,7 @@ func (s *scanner) object(dst row.Row, src []byte, limit int) (r row.Row, n, orde
 			}
 		}
 		r = append(r, row.End)
-		c.end, l = len(r), &c.next
+		c.end, c.kind, l = len(r), kind, &c.next
 	}
 }
 
@@ -137,8 +135,6 @@ func (s *scanner) learn(l *lead, line []byte, start int) (c *column, i int, err 
 		return line[i-1]
 	}
 	switch first := next(); {
-	case start == 0 && first == '[':
-		return nil, 0, errArray
 	case start == 0 && first != '{':
 		return nil, 0, errNotObject
 	case start > 0 && first == '}':
@@ -176,37 +172,4 @@ func skipSpace(src []byte, i int) int {
 		i++
 	}
 	return i
-}
-
-// objects calls each for every object on the whole lines of src, with its offset
-// and the distance to its line's end. each returns its length.
-func objects(src []byte, last bool, each func(at, limit int) (int, error)) (int, error) {
-	if !last {
-		src = src[:cut(src)]
-	}
-	for pos, end := 0, 0; ; {
-		pos = skipSpace(src, pos)
-		if pos == len(src) {
-			return pos, nil
-		}
-		if pos >= end {
-			end = pos + bytes.IndexByte(src[pos:], '\n')
-			if end < pos {
-				end = len(src)
-			}
-		}
-		n, err := each(pos, end-pos)
-		if err != nil {
-			return pos, &text.SyntaxError{Offset: pos, Err: err}
-		}
-		pos += n
-	}
-}
-
-// cut returns the length of src's whole lines.
-func cut(src []byte) int {
-	if i := bytes.LastIndexByte(src, '\n'); i >= 0 {
-		return i + 1
-	}
-	return bytes.LastIndexByte(src, '\r') + 1
 }

@@ -75,10 +75,10 @@ func randomLines(r *rand.Rand) (dump string) {
 }
 
 func survey(t testing.TB, dump string, blockSize int) (names []string, err error) {
-	in := text.Input{Name: "dump", NewParser: jsonscan.NewSurveyor, BlockSize: blockSize}
+	in := text.Input{Name: "dump", NewParser: func() text.Parser { return jsonscan.NewSurveyor(jsonscan.Lines) }, BlockSize: blockSize}
 	src := text.Stream(in, strings.NewReader(dump))
 	if blockSize%2 == 1 {
-		src, err = text.File(in, scantest.File(t, dump), 0)
+		src, err = scantest.Whole(in, scantest.File(t, dump))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -101,7 +101,7 @@ func TestAgreesWithEncodingJSONAtEverySplit(t *testing.T) {
 			}
 		}
 		want := reference(t, dump, keys)
-		scantest.EverySplit(t, dump, func() text.Parser { return jsonscan.New(keys) }, func(got []string, err error) {
+		scantest.EverySplit(t, dump, func() text.Parser { return jsonscan.New(jsonscan.Lines, keys, nil) }, func(got []string, err error) {
 			if err != nil || !slices.Equal(got, want) {
 				t.Fatalf("%q:\n got %q, %v\nwant %q", dump, got, err, want)
 			}
@@ -130,7 +130,7 @@ func FuzzAcceptsOnlyWhatEncodingJSONReadsAlike(f *testing.F) {
 		if err != nil || len(keys) == 0 {
 			return
 		}
-		in := text.Input{NewParser: func() text.Parser { return jsonscan.New(keys) }, BlockSize: int(size)}
+		in := text.Input{NewParser: func() text.Parser { return jsonscan.New(jsonscan.Lines, keys, nil) }, BlockSize: int(size)}
 		got, err := scantest.Rows(t, text.Stream(in, strings.NewReader(dump)), 2)
 		// Only this parser takes a control character in a string as it is.
 		lenient := strings.ContainsFunc(dump, func(c rune) bool { return c < ' ' && c != '\n' })

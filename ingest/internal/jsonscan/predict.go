@@ -76,7 +76,7 @@ func (s *scanner) predicted(l *lead, out []byte, n int, src []byte, i, limit int
 		s.begin(c, n)
 		to[size] = row.End
 		i, n = i+length, n+size+1
-		c.end, l = n, &c.next
+		c.end, c.kind, l = n, kind, &c.next
 	}
 	return l, i, n
 }

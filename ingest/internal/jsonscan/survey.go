@@ -10,6 +10,7 @@ import (
 
 	"github.com/keydiff/keydiff/ingest/internal/text"
 	"github.com/keydiff/keydiff/internal/feed"
+	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -29,15 +30,15 @@ type Key struct {
 // surveyor is a parser whose rows are news: a key's kinds, its name and the
 // name before it.
 type surveyor struct {
-	lines
+	Framing
 	scanner
 	block   *feed.Block
 	scratch row.Row
 }
 
 // NewSurveyor returns the parser of a source for Survey.
-func NewSurveyor() text.Parser {
-	s := &surveyor{}
+func NewSurveyor(f Framing) text.Parser {
+	s := &surveyor{Framing: f}
 	byName := map[string]*column{}
 	s.lookup = func(key []byte) (*column, error) {
 		c := byName[string(key)]
@@ -55,15 +56,30 @@ func NewSurveyor() text.Parser {
 		s.block.Data = row.Append(row.Append(append(s.block.Data, byte(c.kinds)), c.name), after)
 		s.block.EndRow()
 	}
-	return s
+	return f.parserOf(s)
 }
 
 func (s *surveyor) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	s.block = b
-	return objects(src, last, func(at, limit int) (n int, err error) {
-		s.scratch, n, _, err = s.object(s.scratch[:0], src[at:], limit)
-		return n, err
-	})
+	return s.frame(src, last, s)
+}
+
+func (s *surveyor) read(src []byte, limit int) (n int, err error) {
+	s.scratch, n, _, err = s.object(s.scratch[:0], src, limit)
+	return n, err
+}
+
+func (*surveyor) keep(int) error { return nil }
+
+// Mixed returns, in order, the names of the keys that have values of several kinds.
+func Mixed(keys []Key) (mixed []string) {
+	for _, k := range keys {
+		if k.Kinds.Kind() == value.Text && k.Kinds&^(Null|String) != 0 {
+			mixed = append(mixed, k.Name)
+		}
+	}
+	slices.Sort(mixed)
+	return mixed
 }
 
 // Survey returns the keys of src, whose parser is NewSurveyor's, in the order of

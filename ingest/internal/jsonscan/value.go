@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/internal/jsontext"
+	"github.com/keydiff/keydiff/internal/value"
 	"github.com/keydiff/keydiff/row"
 )
 
@@ -22,6 +23,19 @@ const (
 	Bool
 	Nested
 )
+
+// Kind returns the kind of a column with these values, which is text if they are mixed.
+func (k Kinds) Kind() value.Kind {
+	switch k &^ Null {
+	case Number, NonFinite, Number | NonFinite:
+		return value.Decimal
+	case Bool:
+		return value.Bool
+	case Nested:
+		return value.JSON
+	}
+	return value.Text
+}
 
 var errValue = errors.New("the value is not valid JSON")
 
@@ -46,7 +60,7 @@ func (s *scanner) value(r row.Row, src []byte, i int) (_ row.Row, end int, kind 
 			r, err = s.nested(r, src[i:end])
 		}
 		return r, end, Nested, err
-	case c == ' ' || c == '\t':
+	case c == ' ' || c == '\t' || c == '\r' || c == '\n':
 		return s.value(r, src, skipSpace(src, i))
 	}
 	end, kind = numberEnd(src, i), Number
@@ -107,9 +121,9 @@ func wordEnd(src []byte, i int) (int, Kinds) {
 	return i, 0
 }
 
-// nestedEnd matches brackets, and stops at a line's end.
+// nestedEnd matches brackets, and returns the length of src if they do not close.
 func nestedEnd(src []byte, i int) int {
-	for depth, quoted := 0, false; i < len(src) && src[i] != '\n'; i++ {
+	for depth, quoted := 0, false; i < len(src); i++ {
 		switch c := src[i]; {
 		case c == '"':
 			quoted = !quoted

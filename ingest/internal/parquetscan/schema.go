@@ -98,6 +98,9 @@ func (l levels) inside() levels { return levels{l.def + 1, l.rep + 1, l.depth} }
 
 // field reads an element with its repetition: a bare repeated one is a list.
 func (t *tree) field(e *format.SchemaElement, at levels) (*node, error) {
+	if r := e.RepetitionType.V; r != format.Required && r != format.Optional && r != format.Repeated {
+		return nil, damaged("column %q is neither required, optional nor repeated", e.Name)
+	}
 	if repeated(e) {
 		item, err := t.element(e, at.inside())
 		return t.group(e, at, &arrow.ListType{}, []*node{item}, err)

@@ -48,32 +48,32 @@ type piece struct {
 // Open reads a file's footer. The file must stay open while the source is used.
 func Open(name string, f *os.File) (feed.Source, error) {
 	s := &source{name: name, file: f}
-	if err := s.open(); err != nil {
+	meta, leaves, err := s.open()
+	if err != nil {
 		return nil, s.fault(err)
 	}
-	return s, nil
+	return s.withCalendar(meta, leaves), nil
 }
 
-func (s *source) open() (err error) {
+func (s *source) open() (meta *fileMeta, leaves []*node, err error) {
 	defer columnar.Recover(&err)
 	s.info, err = s.file.Stat()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	meta, err := readFooter(s.file, s.info.Size())
+	meta, err = readFooter(s.file, s.info.Size())
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	var leaves []*node
 	s.columns, leaves, err = readSchema(meta)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	s.schema = arrow.NewSchema(fieldsOf(s.columns), nil)
 	for i := range meta.RowGroups {
 		g := &meta.RowGroups[i]
 		if err := checkGroup(g, leaves, s.info.Size()); err != nil {
-			return err
+			return nil, nil, err
 		}
 		rows := int(g.NumRows)
 		size := rows/min(max(rows/pieceRows, 1), 1<<12) + 1
@@ -82,7 +82,7 @@ func (s *source) open() (err error) {
 		}
 		s.rows += g.NumRows
 	}
-	return checkTotal(meta, s.rows)
+	return meta, leaves, checkTotal(meta, s.rows)
 }
 
 func (s *source) Name() string          { return s.name }

@@ -21,6 +21,11 @@ import (
 type Column struct {
 	From     int
 	Constant row.Row
+	// Convert, if set, appends the text for a cell that is neither NULL nor empty. It must
+	// be safe for concurrent use.
+	Convert func(dst, cell []byte) ([]byte, error)
+	// Discard leaves the column out, whatever it holds.
+	Discard bool
 }
 
 // New returns src's rows with the given columns, which schema describes. A
@@ -32,9 +37,11 @@ func New(src feed.Source, schema *arrow.Schema, columns []Column) feed.Source {
 		if c.From >= 0 {
 			kept[c.From] = true
 		}
-		if last := len(s.runs) - 1; last >= 0 && c.From > 0 && s.runs[last].to == c.From {
+		switch last := len(s.runs) - 1; {
+		case c.Discard:
+		case last >= 0 && c.From > 0 && s.runs[last].to == c.From && c.Convert == nil && s.runs[last].Convert == nil:
 			s.runs[last].to++
-		} else {
+		default:
 			s.runs = append(s.runs, run{c, c.From + 1})
 		}
 	}
@@ -83,23 +90,33 @@ func (s *source) apply(dst, src *feed.Block, ends []int32) ([]int32, error) {
 		at := ends[i*s.width:]
 		for _, c := range s.dropped {
 			if cell := row.Text(src.Data[at[c] : at[c+1]-1]); len(bytes.TrimSpace(cell)) > 0 {
-				place := s.Name()
-				if src.Place != nil {
-					place = src.Place(i)
-				}
-				return ends, &fault.InputError{Place: place, Err: text.Nameless(c + 1)}
+				return ends, s.fault(src, i, text.Nameless(c+1))
 			}
 		}
 		for _, r := range s.runs {
-			if r.From < 0 {
+			switch {
+			case r.From < 0:
 				dst.Data = append(dst.Data, r.Constant...)
-			} else {
+			case r.Convert != nil && len(row.Text(src.Data[at[r.From]:at[r.to]-1])) > 0:
+				converted, err := r.Convert(dst.Data, src.Data[at[r.From]:at[r.to]-1])
+				if err != nil {
+					return ends, s.fault(src, i, err)
+				}
+				dst.Data = append(converted, row.End)
+			default:
 				dst.Data = append(dst.Data, src.Data[at[r.From]:at[r.to]]...)
 			}
 		}
 		dst.EndRow()
 	}
 	return ends, nil
+}
+
+func (s *source) fault(b *feed.Block, i int, err error) error {
+	if b.Place == nil {
+		return &fault.InputError{Place: s.Name(), Err: err}
+	}
+	return &fault.InputError{Place: b.Place(i), Err: err}
 }
 
 type scan struct {

@@ -6,6 +6,7 @@ package spoolscan
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/keydiff/keydiff/ingest/internal/csvscan"
@@ -80,7 +81,7 @@ func (p *Parser) Parse(b *feed.Block, src []byte, last bool) (int, error) {
 	for pos := 0; ; {
 		data, n, err := p.ParseRow(b.Data, src[pos:], last)
 		keep := false
-		if r := data[len(b.Data):]; len(r) > 0 && !bytes.Equal(r, p.Header) {
+		if r := data[len(b.Data):]; err == nil && len(r) > 0 && !bytes.Equal(r, p.Header) {
 			keep, err = p.Check(r, src[pos:pos+n])
 		}
 		if n == 0 || err != nil {
@@ -106,11 +107,14 @@ func (p *Parser) ParseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 	}
 	n := min(len(line)+1, len(src))
 	line = bytes.Trim(line, "\r\f")
+	if err := CheckMessage(line); err != nil {
+		return dst, 0, &text.SyntaxError{Err: err}
+	}
 	switch {
 	case IsNoise(line), len(p.Rule) > 0 && bytes.Equal(bytes.TrimRight(line, " "), p.Rule):
 		return dst, n, nil
 	case len(p.Rule) == 0 && (line[0] == '"' || bytes.Contains(line, []byte{p.Delimiter, '"'})):
-		return csvscan.ParseRow(dst, src, p.Delimiter, last) // SET MARKUP CSV
+		return csvscan.Dialect{}.ParseRow(dst, src, p.Delimiter, last) // SET MARKUP CSV
 	case p.splitByRule(line, utf8.DecodeRune), p.splitByRule(line, firstByte):
 	case p.Delimiter == ' ':
 		return dst, 0, &text.SyntaxError{Err: errMisaligned}
@@ -120,8 +124,13 @@ func (p *Parser) ParseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 			p.cells = append(p.cells, cell)
 		}
 	}
+	for i, cell := range p.cells {
+		p.cells[i] = bytes.Trim(cell, " \t")
+		if err := p.checkWhole(i, p.cells[i]); err != nil {
+			return dst, 0, &text.SyntaxError{Err: err}
+		}
+	}
 	for _, cell := range p.cells {
-		cell = bytes.Trim(cell, " \t")
 		if p.SQLCmd && string(cell) == "NULL" || !p.SQLCmd && len(cell) == 0 {
 			dst = row.AppendNull(dst)
 		} else {
@@ -129,6 +138,19 @@ func (p *Parser) ParseRow(dst row.Row, src []byte, last bool) (row.Row, int, err
 		}
 	}
 	return dst, n, nil
+}
+
+// checkWhole refuses the cell of a column that the program did not print in full.
+func (p *Parser) checkWhole(column int, cell []byte) error {
+	const longText = 256 // characters, unless sqlcmd is told otherwise
+	fills := column < len(p.widths) && len(cell) == p.widths[column]
+	switch {
+	case p.SQLCmd && len(cell) >= longText && utf8.RuneCount(cell) == longText:
+		return fmt.Errorf("column %d has just the %d characters at which sqlcmd cuts long text; export it with -y 0", column+1, longText)
+	case !p.SQLCmd && fills && len(cell) > 1 && cell[0] == '#' && bytes.Count(cell, cell[:1]) == len(cell):
+		return fmt.Errorf("column %d shows only #, as for a number that is too wide; spool again with a larger SET NUMWIDTH", column+1)
+	}
+	return nil
 }
 
 func firstByte(text []byte) (rune, int) { return rune(text[0]), 1 }

@@ -14,9 +14,9 @@ import (
 	"github.com/keydiff/keydiff/internal/feed"
 )
 
-// File reads the rows of f from the offset start on. The caller closes f once
+// File reads the rows of f from start to end. The caller closes f once
 // no more rows will be fetched.
-func File(in Input, f *os.File, start int64) (feed.Source, error) {
+func File(in Input, f *os.File, start, end int64) (feed.Source, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -24,22 +24,21 @@ func File(in Input, f *os.File, start int64) (feed.Source, error) {
 	if in.Unchanged == nil {
 		in.Unchanged = func() error { return Unchanged(f, info) }
 	}
-	return &file{in: in, f: f, start: start, info: info}, nil
+	return &file{in: in, f: f, start: start, end: end}, nil
 }
 
 type file struct {
-	in       Input
-	f        *os.File
-	start    int64
-	info     os.FileInfo
-	fetchers sync.Pool
+	in         Input
+	f          *os.File
+	start, end int64
+	fetchers   sync.Pool
 }
 
 func (f *file) Name() string { return f.in.Name }
 
 func (f *file) Schema() *arrow.Schema { return f.in.Schema }
 
-func (f *file) Size() int64 { return f.info.Size() - f.start }
+func (f *file) Size() int64 { return f.end - f.start }
 
 func (f *file) Scan(_ context.Context, exact bool) (feed.Scan, error) {
 	if exact || f.Size() <= int64(f.in.blockSize()) {

@@ -42,13 +42,31 @@ func (l *Layout) Check(r row.Row, line []byte) (keep bool, err error) {
 	case len(bytes.Trim(line, " \t\r\n\x1a"+string(l.Delimiter))) == 0:
 		return false, nil
 	}
-	return false, &SyntaxError{Err: &widthError{layout: l, cells: r.Width(), spool: SpoolFooter(line)}}
+	return false, &SyntaxError{Err: &widthError{layout: l, cells: r.Width(), line: bytes.Clone(line)}}
 }
 
 type widthError struct {
 	layout *Layout
 	cells  int
-	spool  string
+	line   []byte
+	// after is the number of filled lines that follow it, or -1 if there may be many.
+	after int
+}
+
+// mostFooters is more lines than a trailer has.
+const mostFooters = 20
+
+// placeInInput tells a fault of width how near the end it is. rest starts with its line.
+func placeInInput(err error, rest []byte, last bool) {
+	e, ok := errors.AsType[*widthError](err)
+	if !ok {
+		return
+	}
+	e.after = -1
+	below := bytes.TrimRight(rest[min(len(e.line), len(rest)):], " \t\r\n\x1a")
+	if lines := int(Lines(bytes.TrimPrefix(below, []byte{'\n'}))) + min(len(below), 1); last && lines < mostFooters {
+		e.after = lines
+	}
 }
 
 func (e *widthError) Error() string {
@@ -59,11 +77,24 @@ func (e *widthError) Error() string {
 	if e.layout.Header != nil {
 		model = "the header"
 	}
-	switch {
-	case e.spool != "":
-		hint = "this is the row count that ends a spool; pass --format " + e.spool
-	case e.cells < e.layout.Width:
-		hint = "the file may be cut off"
+	trailer := fmt.Sprintf("if a trailer starts here, pass --skip-footer %d", e.after+1)
+	switch spool := SpoolFooter(e.line); {
+	case spool != "":
+		hint = "this is the row count that ends a spool; pass --format " + spool
+	case bytes.Contains(e.line, []byte(`\"`)):
+		hint = `if a backslash escapes quotes, pass --escape '\'`
+	case e.cells > e.layout.Width && bytes.Contains(e.line, []byte{e.layout.Delimiter, '\''}):
+		hint = `if cells are enclosed in apostrophes, pass --quote "'"`
+	case e.cells > e.layout.Width:
+		hint += ", and lines above the header need --skip"
+	case !bytes.ContainsAny(e.line[len(e.line)-1:], "\r\n"):
+		hint = "the file may be cut off, or " + trailer
+	case e.after >= 0:
+		hint = trailer
+	case bytes.IndexByte(e.line, '"') >= 0:
+		hint = "if quotes are data, pass --quote none"
+	default:
+		hint = "a cell that holds a line break needs quotes, and lines above the header need --skip"
 	}
 	return fmt.Sprintf("%d %s, but %s has %d; %s", e.cells, noun, model, e.layout.Width, hint)
 }

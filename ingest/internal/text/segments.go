@@ -51,11 +51,11 @@ type segmentWorker struct {
 }
 
 func (w *segmentWorker) Claim(context.Context) error {
-	if w.next >= w.info.Size() {
+	if w.next >= w.end {
 		return io.EOF
 	}
 	// Claims shrink towards the end, so that the workers finish together.
-	share := (w.info.Size() - w.next) / w.segmentSize() / int64(4*runtime.GOMAXPROCS(0))
+	share := (w.end - w.next) / w.segmentSize() / int64(4*runtime.GOMAXPROCS(0))
 	w.claimed = feed.Span{Start: w.next, End: w.next + min(max(share, 1), mostSegments)*w.segmentSize()}
 	w.next = w.claimed.End
 	return nil
@@ -63,10 +63,10 @@ func (w *segmentWorker) Claim(context.Context) error {
 
 // guess returns the first row start in the segment at offset at, or -1.
 func (w *segmentWorker) guess(at int64) (int64, error) {
-	if size := w.info.Size(); at == w.start || at >= size {
+	if size := w.end; at == w.start || at >= size {
 		return min(at, size), nil
 	}
-	most := min(w.segmentSize(), w.info.Size()-at)
+	most := min(w.segmentSize(), w.end-at)
 	for window := min(4<<10, most); ; window = min(8*window, most) {
 		var err error
 		w.text, err = w.appendAt(w.text[:0], at-1, int(window))
@@ -111,7 +111,7 @@ func (w *segmentWorker) Read(ctx context.Context, emit func(*feed.Block) error) 
 			return err
 		}
 		reached := pos + int64(size)
-		n, err := parse(w.parser, &w.block, w.text, reached == w.info.Size())
+		n, err := parse(w.parser, &w.block, w.text, reached == w.end)
 		if err != nil || reached == end && n < size {
 			return feed.ErrRescan
 		}

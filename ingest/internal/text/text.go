@@ -122,6 +122,7 @@ func parse(p Parser, b *feed.Block, src []byte, last bool) (int, error) {
 		checked = nil
 	}
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		placeInInput(err, src[syntax.Offset:], last)
 		// A wrong encoding can also garble the faulty line.
 		line, _, _ := bytes.Cut(src[syntax.Offset:], []byte{'\n'})
 		if end := syntax.Offset + len(line); end < len(src) {

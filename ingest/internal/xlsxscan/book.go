@@ -20,7 +20,7 @@ const maxStrings = 1 << 30
 
 var (
 	errStrings = fmt.Errorf("the workbook's shared strings are more than the limit of %d MiB; save it as CSV", maxStrings>>20)
-	errZip     = errors.New("this is a zip archive but not an .xlsx workbook; unpack it, or save the workbook as .xlsx")
+	errNoBook  = errors.New("this is an Office file but not an .xlsx workbook; if it is an .xlsb one, save it as .xlsx")
 )
 
 // Book is an open workbook.
@@ -32,6 +32,8 @@ type Book struct {
 	ends    []int32 // shared string i is strings[ends[i]:ends[i+1]]
 	styles  []style
 	mac     bool // days count from 1904
+	// uncomputed is set if its writer left the formulas to whoever opens it.
+	uncomputed bool
 }
 
 // Sheet is a worksheet.
@@ -59,29 +61,33 @@ func Open(r io.ReaderAt, size int64) (*Book, error) {
 	for _, f := range z.File {
 		b.parts[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
-	if b.parts["xl/workbook.xml"] == nil {
-		return nil, errZip
+	main, err := b.mainPart()
+	if err != nil {
+		return nil, err
 	}
 	var links relationships
 	var workbook struct {
 		Properties struct {
 			Mac bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			Due bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []struct {
 			Name  string `xml:"name,attr"`
 			State string `xml:"state,attr"`
 			ID    string `xml:"id,attr"`
 		} `xml:"sheets>sheet"`
 	}
-	if err := errors.Join(b.decode("xl/workbook.xml", &workbook), b.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
+	if err := errors.Join(b.decode(main, &workbook), b.decode(path.Join(path.Dir(main), "_rels", path.Base(main)+".rels"), &links)); err != nil {
 		return nil, err
 	}
-	b.mac = workbook.Properties.Mac
+	b.mac, b.uncomputed = workbook.Properties.Mac, workbook.Calculation.Due
 	worksheets := map[string]string{}
 	for _, l := range links.List {
 		part, absolute := strings.CutPrefix(l.Target, "/")
 		if !absolute {
-			part = path.Join("xl", part)
+			part = path.Join(path.Dir(main), part)
 		}
 		switch path.Base(l.Type) {
 		case "worksheet":
@@ -101,6 +107,27 @@ func Open(r io.ReaderAt, size int64) (*Book, error) {
 		}
 	}
 	return b, nil
+}
+
+// mainPart returns the one that lists the sheets.
+func (b *Book) mainPart() (string, error) {
+	const links = "_rels/.rels"
+	main := "xl/workbook.xml"
+	if b.parts[links] != nil {
+		var found relationships
+		if err := b.decode(links, &found); err != nil {
+			return "", err
+		}
+		for _, l := range found.List {
+			if path.Base(l.Type) == "officeDocument" {
+				main = path.Clean("/" + l.Target)[1:]
+			}
+		}
+	}
+	if path.Ext(main) != ".xml" || strings.HasPrefix(main, "word/") || strings.HasPrefix(main, "ppt/") {
+		return "", errNoBook
+	}
+	return main, nil
 }
 
 func (b *Book) open(part string) (io.ReadCloser, error) {

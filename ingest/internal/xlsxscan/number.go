@@ -27,9 +27,14 @@ func (b *Book) readStyles(part string) error {
 	}
 	// Quoted and escaped text, colours, locales, and words that are not fields.
 	literal := regexp.MustCompile(`"[^"]*"|[\\_*].|\[([^hms\]]|[hms]+[^hms\]])[^\]]*\]|general|am/pm|a/p`)
+	fraction := regexp.MustCompile(`s\]?[.,]0+`)
 	custom := map[int]style{}
 	for _, f := range sheet.Formats {
 		code := literal.ReplaceAllString(strings.ToLower(f.Code), "")
+		// Only a fraction of a second has places for digits, so elsewhere letters are a unit.
+		if first, _, _ := strings.Cut(code, ";"); strings.ContainsAny(fraction.ReplaceAllString(first, "s"), "0#?") {
+			code = ""
+		}
 		clock := strings.ContainsAny(code, "hs")
 		custom[f.ID] = style{date: strings.ContainsAny(code, "yd") || !clock && strings.Contains(code, "m"), clock: clock}
 	}
@@ -76,9 +81,28 @@ func (b *Book) appendDays(dst, number []byte, s style) ([]byte, bool) {
 	case days < 60: // Excel counts a 29 February 1900
 		ms += day
 	}
-	layout := time.DateOnly
-	if s.clock || ms%day != 0 {
-		layout = "2006-01-02 15:04:05.999"
+	return s.appendDate(dst, time.UnixMilli(epoch.UnixMilli()+ms).UTC()), true
+}
+
+func (s style) appendDate(dst []byte, t time.Time) []byte {
+	if s.clock || !t.Equal(t.Truncate(24*time.Hour)) {
+		return t.AppendFormat(dst, "2006-01-02 15:04:05.999")
 	}
-	return time.UnixMilli(epoch.UnixMilli()+ms).UTC().AppendFormat(dst, layout), true
+	return t.AppendFormat(dst, time.DateOnly)
+}
+
+// appendISO appends a date or a time of a strict workbook as appendDays would.
+func (s style) appendISO(dst, text []byte) []byte {
+	for _, layout := range [...]string{"2006-01-02T15:04:05", time.DateOnly, time.TimeOnly, "T15:04:05"} {
+		t, err := time.Parse(layout, strings.TrimSuffix(string(text), "Z"))
+		t = t.Round(time.Millisecond)
+		switch {
+		case err != nil:
+		case t.Year() == 0, s.clock && !s.date && t.Year() < 1900:
+			return t.AppendFormat(dst, "15:04:05.999")
+		default:
+			return s.appendDate(dst, t)
+		}
+	}
+	return append(dst, text...)
 }

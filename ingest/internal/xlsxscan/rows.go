@@ -13,7 +13,7 @@ import (
 
 const maxColumns = 16384 // Excel's own limit
 
-var errFormula = errors.New("a formula has no stored result; open the workbook in a spreadsheet program and save it again")
+var errFormula = errors.New("a formula was never computed, and has no stored result; open the workbook in a spreadsheet program and save it again")
 
 // Rows reads one sheet, in order.
 type Rows struct {
@@ -102,7 +102,7 @@ func (r *Rows) readCell(column int) (_ []byte, _ int, err error) {
 			}
 		case "t":
 			kind = "str"
-			for _, known := range [...]string{"s", "n", "b"} {
+			for _, known := range [...]string{"s", "n", "b", "d"} {
 				if string(v) == known {
 					kind = known
 				}
@@ -110,16 +110,16 @@ func (r *Rows) readCell(column int) (_ []byte, _ int, err error) {
 		}
 	}
 	r.cell = append(r.cell[:0], 0)[:0] // never nil
-	var filled, formula bool
+	var filled, formula, inline bool
 	for !t.ends("c") && err == nil {
 		err = t.next()
 		switch {
 		case t.opens("f"):
 			formula = true
 		case t.opens("is"):
-			r.cell, err = t.richText(r.cell, "is")
-			filled, kind = true, "str"
-		case t.ends("v"):
+			r.cell, err = t.richText(r.cell[:0], "is")
+			filled, inline, kind = true, true, "str"
+		case t.ends("v") && !inline:
 			if t.closing {
 				r.cell = unescape(r.cell, t.before)
 			}
@@ -128,7 +128,7 @@ func (r *Rows) readCell(column int) (_ []byte, _ int, err error) {
 	}
 	switch {
 	case err != nil:
-	case filled:
+	case filled && (!formula || !r.book.uncomputed || string(r.cell) != "0"): // which such writers store
 		cell, err := r.text(kind, look)
 		return cell, column, err
 	case formula:
@@ -148,6 +148,9 @@ func (r *Rows) text(kind string, look style) (_ []byte, err error) {
 		r.cell = append(r.cell[:0], r.book.strings[r.book.ends[i]:r.book.ends[i+1]]...)
 	case "b":
 		r.cell = strconv.AppendBool(r.cell[:0], string(r.cell) == "1" || string(r.cell) == "true")
+	case "d":
+		r.form = look.appendISO(r.form[:0], r.cell)
+		return r.form, nil
 	case "n":
 		dated := look != style{}
 		if dated {

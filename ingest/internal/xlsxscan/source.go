@@ -15,12 +15,12 @@ import (
 	"github.com/keydiff/keydiff/row"
 )
 
-// Table is the part of a sheet from FirstRow down.
+// Table is the part of a sheet from FirstRow down, and above EndRow unless that is 0.
 type Table struct {
-	Name     string
-	Sheet    Sheet
-	Schema   *arrow.Schema
-	FirstRow int64
+	Name             string
+	Sheet            Sheet
+	Schema           *arrow.Schema
+	FirstRow, EndRow int64
 	// Header, if not nil, must not come again.
 	Header row.Row
 	// Prefetch reads r on another goroutine until ctx ends.
@@ -94,7 +94,9 @@ func (w *worker) addRow() error {
 	want := w.Schema.NumFields()
 	data, width, err := w.rows.Next(w.block.Data)
 	switch {
-	case err != nil, width == 0, w.rows.Number < w.FirstRow:
+	case w.EndRow > 0 && w.rows.Number >= w.EndRow && errors.Is(err, errFormula):
+		return nil
+	case err != nil, width == 0, w.EndRow > 0 && w.rows.Number >= w.EndRow, w.rows.Number < w.FirstRow:
 		return err
 	case width > want:
 		return text.Nameless(width)
@@ -113,4 +115,25 @@ func (w *worker) addRow() error {
 func (w *worker) Read(_ context.Context, emit func(*feed.Block) error) error {
 	w.block.Place = func(i int) string { return w.place(w.numbers[i]) }
 	return emit(&w.block)
+}
+
+// LastRow returns the number of the last row of a sheet that has a cell.
+func (b *Book) LastRow(s Sheet) (last int64, err error) {
+	xml, err := b.Open(s)
+	if err != nil {
+		return 0, err
+	}
+	defer xml.Close()
+	var cells row.Row
+	for rows := b.Rows(xml); ; {
+		cells, _, err = rows.Next(cells[:0])
+		switch {
+		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a fault
+			return last, nil
+		case err != nil && !errors.Is(err, errFormula):
+			return 0, err
+		case err != nil || len(cells) > 0:
+			last = rows.Number
+		}
+	}
 }

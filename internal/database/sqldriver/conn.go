@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/keydiff/keydiff/internal/database"
@@ -17,6 +18,9 @@ import (
 type Type struct {
 	Name             string
 	Precision, Scale int
+	// Result and Index are the driver's rows and the column's place in them.
+	Result driver.Rows
+	Index  int
 }
 
 // Reading is how a column is read.
@@ -24,6 +28,10 @@ type Reading struct {
 	database.Column
 	// Bytes, if set, appends the text for a cell that comes as bytes.
 	Bytes func(dst, raw []byte) []byte
+	// Refusal, if set, says why the column cannot be read faithfully, and Check does so
+	// for a cell.
+	Refusal error
+	Check   func(cell []byte) error
 }
 
 // Conn supplies the part of a database.Conn that does not depend on the dialect.
@@ -78,7 +86,7 @@ func (c *Conn) query(ctx context.Context, query string) (*rows, error) {
 	}
 	r := &rows{statement: statement, result: result, cancel: cancel, text: []byte{}}
 	for i, name := range result.Columns() {
-		var t Type
+		t := Type{Result: result, Index: i}
 		if named, ok := result.(driver.RowsColumnTypeDatabaseTypeName); ok {
 			t.Name = named.ColumnTypeDatabaseTypeName(i)
 		}
@@ -105,6 +113,9 @@ func (c *Conn) Columns(ctx context.Context, query string) ([]database.Column, er
 	columns := make([]database.Column, len(r.columns))
 	for i, reading := range r.columns {
 		columns[i] = reading.Column
+		if reading.Refusal != nil {
+			return nil, errors.Join(fmt.Errorf("column %q %w", reading.Name, reading.Refusal), r.Close())
+		}
 	}
 	_, err = r.Next()
 	if errors.Is(err, io.EOF) {

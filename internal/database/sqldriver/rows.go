@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/keydiff/keydiff/internal/database"
 	"github.com/keydiff/keydiff/internal/value"
 )
+
+var errSecondResult = errors.New("the query gave a second result, which may report that the first failed; make it one SELECT")
 
 type rows struct {
 	statement driver.Stmt
@@ -28,6 +31,10 @@ type rows struct {
 
 func (r *rows) Next() ([][]byte, error) {
 	if err := r.result.Next(r.values); err != nil {
+		// The driver stops at another result, before any error that comes after it.
+		if sets, ok := r.result.(driver.RowsNextResultSet); ok && errors.Is(err, io.EOF) && sets.HasNextResultSet() {
+			return nil, errSecondResult
+		}
 		r.ended = true
 		return nil, err
 	}
@@ -66,6 +73,11 @@ func (r *rows) Next() ([][]byte, error) {
 			return nil, fmt.Errorf("column %q has a type that has no text form (%T); cast it in a --query", r.columns[i].Name, v)
 		}
 		r.cells[i] = r.text[start:]
+		if c := &r.columns[i]; c.Check != nil {
+			if err := c.Check(r.cells[i]); err != nil {
+				return nil, fmt.Errorf("column %q %w", c.Name, err)
+			}
+		}
 	}
 	return r.cells, nil
 }

@@ -73,7 +73,8 @@ func conform(t *testing.T, start dbtest.Starter) {
 	for _, check := range append([]func(*job){
 		updatesInPlace, dependentRows, wideRows, nullKeyParts, adoptsRows, repairsDrift, hashColumn, renames, scopes, collapses, respelledKeys,
 		textSurvives, typesSurvive, rules, rejectsRows, refusesRounding, collationMerges, typeMerges, oddNames, hidesPasswords,
-		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber,
+		showsDrift, filteredDrift, lossyColumns, tombstoneColumn, queries, sinceTime, sinceNumber, sinceEpoch,
+		followsTable, missingMembers, mixedKinds, declaredTypes,
 		keepsOtherRows, twinRows, respellsInPlace, changedNullRules, rewritingTriggers, swallowedWrites, namesOnlyTheFaultyCell, listsRejects, updatableViews,
 		cascades, cascadesBack, selfReferences, referenceCycles, deletesOwnParent, tradesWithParent, deletesCycleInScope, putsBackNoParent, swaps, looseUniqueIndexes,
 		updatesOwnParent, oneWriter, waitsForLocks,

@@ -203,10 +203,11 @@ func typeMerges(j *job) {
 	j.sync(2, "id,v\n7,a\n007,b\n8,c\n").says("rejected 1 key")
 	j.expect("SELECT * FROM t", "7,a", "8,c")
 
-	// A list that was made without the table takes 007 and 7 for two keys.
+	// A list that was made without the table takes the table's types.
 	j.run(0, "snapshot", j.write("old.csv", "id,v\n7,a\n8,c\n"), "-k", "id", "--state", "state", "--overwrite")
-	j.sync(2, "id,v\n7,a\n007,b\n8,c\n").says("key 007:", "--rebuild")
-	j.sync(2, "id,v\n7,a\n8,c\n").says("key 007:", "--rebuild")
+	j.sync(2, "id,v\n007,b\n", "--partial").says("key 007:", "--rebuild")
+	j.sync(2, "id,v\n7,a\n007,b\n8,c\n").counts(0, 1, 0).says("key 7:")
 	j.expect("SELECT * FROM t", "7,a", "8,c")
-	j.sync(0, "id,v\n7,a\n8,c\n", "--rebuild").counts(0, 0, 0)
+	j.sync(0, "id,v\n7,a\n08,c\n").counts(0, 1, 0)
+	j.expect("SELECT * FROM t", "7,a", "8,c")
 }

@@ -281,6 +281,8 @@ func (c *check) exitCodeIsTrue() error {
 		right = true
 	case c.run.refused:
 		right = c.code == exitRefused
+	case c.run.frozen && (c.code == exitRefused || sure && len(c.pending) > 0):
+		right = c.code == exitRefused && (!sure || len(c.pending) > 0)
 	case c.run.guarded && (c.code == exitRefused || sure && c.count().deleted > 0):
 		right = c.code == exitRefused && (!sure || c.losesRows())
 	case c.run.dry:

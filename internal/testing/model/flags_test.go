@@ -159,6 +159,18 @@ var endings = []weighted[func(*scenario, *run)]{
 		r.guarded = true
 		r.flags.set("--max-deletes", "0")
 	}},
+	{1, func(_ *scenario, r *run) {
+		r.frozen = true
+		r.flags.set("--max-changes", "0")
+	}},
+	{1, func(s *scenario, r *run) {
+		if s.since == nil {
+			rows := filter(r.dump, func(row record) bool { return row[scopeName] != otherScope && s.rules.keeps(row) })
+			r.refused = len(groupBy(rows, s.keyOf)) < len(rows)
+			r.flags.set("--unique", "true")
+		}
+	}},
+	{2, func(_ *scenario, r *run) { r.unfinished = true }},
 	{2, func(s *scenario, r *run) {
 		if s.since == nil && len(r.dump) > 0 {
 			missing := s.IntN(2)
@@ -170,6 +182,14 @@ var endings = []weighted[func(*scenario, *run)]{
 
 // lastEvents see all of a run's flags.
 var lastEvents = []event{
+	{100, func(s *scenario, r *run) {
+		spell := func(rows []record) []string {
+			return each(rows, func(row record) string { return row.spell(s.columns) })
+		}
+		if slices.ContainsFunc(s.runs, func(earlier *run) bool { return sameItems(spell(earlier.dump), spell(r.dump)) }) {
+			r.flags = append(r.flags, "--allow=stale")
+		}
+	}},
 	{10, func(_ *scenario, r *run) {
 		if r.flags.has("--state") {
 			r.flags.remove("--state")

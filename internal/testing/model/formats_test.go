@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -47,14 +46,6 @@ func readChanges(path string) ([]record, error) {
 	return formats[i].decode(data)
 }
 
-func compress(data []byte, err error) ([]byte, error) {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	_, writeErr := w.Write(data)
-	err = errors.Join(err, writeErr, w.Close())
-	return out.Bytes(), err
-}
-
 func toUTF16(text []byte) ([]byte, error) {
 	return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes(text)
 }
@@ -65,6 +56,10 @@ func encodeCSV(columns []*column, rows []record) ([]byte, error) {
 
 // encodeDelimited quotes the empty string, as encoding/csv would not.
 func encodeDelimited(delimiter string, columns []*column, rows []record) []byte {
+	return encodeQuoted(delimiter, func(cell string) string { return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"` }, columns, rows)
+}
+
+func encodeQuoted(delimiter string, quote func(string) string, columns []*column, rows []record) []byte {
 	text := strings.Join(names(columns), delimiter) + "\n"
 	for _, r := range rows {
 		text += strings.Join(each(columns, func(c *column) string {
@@ -72,7 +67,7 @@ func encodeDelimited(delimiter string, columns []*column, rows []record) []byte 
 			case cell == null:
 				return ""
 			case cell == "" || strings.ContainsAny(cell, delimiter+"\"\n "):
-				return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+				return quote(cell)
 			default:
 				return cell
 			}
@@ -110,9 +105,14 @@ func decodeCSV(data []byte) (rows []record, err error) {
 func bareInJSON(c *column) bool { return c.kind.bare && !c.optional }
 
 func encodeJSONL(columns []*column, rows []record) ([]byte, error) {
-	var text string
-	for _, r := range rows {
-		text += "{" + strings.Join(each(columns, func(c *column) string {
+	return []byte(strings.Join(encodeObjects(columns, rows, func(*column) bool { return false }), "\n") + "\n"), nil
+}
+
+// encodeObjects leaves out a NULL where omits says so.
+func encodeObjects(columns []*column, rows []record, omits func(*column) bool) []string {
+	return each(rows, func(r record) string {
+		present := filter(columns, func(c *column) bool { return r[c.name] != null || !omits(c) })
+		return "{" + strings.Join(each(present, func(c *column) string {
 			value, _ := json.Marshal(r[c.name]) // a string cannot fail
 			if r[c.name] == null {
 				value = []byte("null")
@@ -120,9 +120,8 @@ func encodeJSONL(columns []*column, rows []record) ([]byte, error) {
 				value = []byte(r[c.name])
 			}
 			return fmt.Sprintf("%q:%s", c.name, value)
-		}), ",") + "}\n"
-	}
-	return []byte(text), nil
+		}), ",") + "}"
+	})
 }
 
 func decodeJSONL(data []byte) (rows []record, err error) {

@@ -75,6 +75,10 @@ type run struct {
 	// dry and refused runs change nothing, and neither does a guarded one that
 	// would lose a key or a row.
 	dry, refused, guarded bool
+	// frozen runs are refused if any key differs.
+	frozen bool
+	// unfinished asks a source to look half written, if it can.
+	unfinished bool
 	// stops is set if --max-batches may end the run.
 	stops bool
 	// rejects names the file of --rejects.
@@ -90,7 +94,7 @@ type kill struct {
 }
 
 // stores reports whether the run is sure to store its list.
-func (r *run) stores() bool { return r.kill == nil && !r.dry && !r.refused && !r.guarded }
+func (r *run) stores() bool { return r.kill == nil && !r.dry && !r.refused && !r.guarded && !r.frozen }
 
 func draw(seed uint64, db dbtest.Database) *scenario {
 	s := &scenario{dice: dice{rand.New(rand.NewPCG(seed, 0))}, db: db}

@@ -96,7 +96,7 @@ func File(t testing.TB, content string) *os.File {
 // FileRows returns the rows of a whole file.
 func FileRows(t testing.TB, in text.Input, f *os.File, workers int) ([]string, error) {
 	t.Helper()
-	src, err := text.File(in, f, 0)
+	src, err := Whole(in, f)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,4 +115,13 @@ func EverySplit(t testing.TB, content string, newParser func() text.Parser, chec
 			check(FileRows(t, in, f, 1+size%5))
 		}
 	}
+}
+
+// Whole returns the source of all of a file.
+func Whole(in text.Input, f *os.File) (feed.Source, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return text.File(in, f, 0, info.Size())
 }
