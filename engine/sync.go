@@ -115,12 +115,12 @@ func (c course) find(ctx context.Context, run *compare.Run, list *state.List, sr
 	if followed {
 		old.Side, err = run.Follow(ctx, list, read)
 	}
-	var tail *compare.Tail
-	if err == nil && !partial && c.origin != noList && limits.WatchesTail(src) {
-		tail, err = read.Tail(ctx)
-	}
 	if err != nil {
 		return found{}, err
+	}
+	var tail *compare.Tail
+	if !partial && limits.WatchesTail(src) {
+		tail = read.Tail()
 	}
 	compared, err := run.Compare(ctx, compare.Sides{Old: old.Side, New: read, Keys: out.keys, Partial: partial, Same: old.same,
 		OldSpellings: compare.MayRespell(p.Spec), Collapsed: p.Collapse, CountOnly: countOnly, Tail: tail})

@@ -24,7 +24,7 @@ import (
 type input struct {
 	shape workload.Shape
 	rows  int64
-	// format is a workload.Format, "parquet", "arrow" or "xlsx".
+	// format is a workload.Format, "parquet", "arrow", "xlsx", "delta" or one of repackings.
 	format string
 	// fromNothing leaves the old dump without rows.
 	fromNothing bool
@@ -44,7 +44,9 @@ func (in input) as(format string) input { in.format = format; return in }
 
 func (in input) sized(rows int64) input { in.rows = rows; return in }
 
-func (in input) typed() bool { return in.format == "parquet" || in.format == "arrow" }
+func (in input) typed() bool {
+	return in.format == "parquet" || in.format == "arrow" || in.format == "delta"
+}
 
 func (in input) prefix() string { return fmt.Sprintf("%s-%d-", in.shape.Name, in.rows) }
 
@@ -76,6 +78,9 @@ func (r *runner) file(in input, side workload.Side) (string, error) {
 		return path, pair.WriteFile(r.ctx, path, side, workload.Format(in.format))
 	}
 
+	if repacked, err := r.repack(in, side, path); repacked {
+		return path, err
+	}
 	from, err := r.file(in.as(map[string]string{"parquet": "csv", "arrow": "parquet", "xlsx": "csv"}[in.format]), side)
 	if err != nil {
 		return "", err

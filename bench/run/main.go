@@ -41,6 +41,7 @@ func sections() []section {
 		{"diff", (*runner).diffs},
 		{"formats", (*runner).formats},
 		{"library", (*runner).library},
+		{"readers", (*runner).readers},
 		{"shapes", (*runner).shapes},
 		{"small", (*runner).small},
 		{"large", (*runner).large},

@@ -76,7 +76,12 @@ func (r *runner) sync(j job) (o outcome, err error) {
 	if err != nil {
 		return o, err
 	}
-	_, dumpBytes, err := hashFile(dump)
+	var dumpBytes int64
+	err = eachFile(dump, func(path string, size int64) error {
+		dumpBytes += size
+		_, _, err := hashFile(path) // which brings it into the page cache
+		return err
+	})
 	if err != nil {
 		return o, err
 	}

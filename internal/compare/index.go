@@ -1,9 +1,13 @@
 package compare
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/keydiff/keydiff/internal/feed"
 	"github.com/keydiff/keydiff/internal/shard"
 	"github.com/keydiff/keydiff/internal/spill"
+	"github.com/keydiff/keydiff/row"
 )
 
 // indexedBlock is what is kept of a block so that some of its rows can be
@@ -80,4 +84,40 @@ func (s spool) Fetch(spans []feed.Span, b *feed.Block) (err error) {
 	}
 	b.Data, err = feed.ReadSpans(b.Data, s, spans)
 	return err
+}
+
+// eachKey passes visit the key of each row of an indexed dump, for as long as it returns
+// true. It starts with the last piece.
+func (d *Dump) eachKey(ctx context.Context, visit func(e *shard.Entry, key row.Row) bool) error {
+	hasher := d.Binding.Hasher()
+	var buf []byte
+	var spans []feed.Span
+	var fetched feed.Block
+	// Within a piece the blocks go in order, since an origin may have to decode it so.
+	starts := d.pieceStarts()
+	for piece := len(starts) - 2; piece >= 0; piece-- {
+		for _, b := range d.blocks[starts[piece]:starts[piece+1]] {
+			prefixes, marks, err := b.read(&buf)
+			spans = spans[:0]
+			for i := range prefixes {
+				spans = append(spans, b.span(marks, i))
+			}
+			if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+				return err
+			}
+			if err := b.origin.Fetch(spans, &fetched); err != nil {
+				return err
+			}
+			entries, err := hasher.Hash(&fetched)
+			if err != nil {
+				return d.changed()
+			}
+			for i := range entries {
+				if entries[i] != (shard.Entry{}) && !visit(&entries[i], hasher.Key(i)) {
+					return nil
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -51,6 +51,7 @@ type Dump struct {
 	// Rows leaves out the Skipped ones, which are all NULL, and includes the Filtered.
 	Rows, Skipped, Filtered int64
 	Census                  Census
+	last                    lastKeys
 	// former has the entries under Reading.Former, by the keys of Reading.Binding.
 	former *Dump
 	// blocks are in the source's order.
@@ -101,6 +102,9 @@ func (r *Run) Read(ctx context.Context, how Reading) (*Dump, error) {
 	for _, s := range scanners {
 		if s != nil {
 			counters = append(counters, s.counter)
+			if s.last.keys.Len() > 0 && s.last.piece >= d.last.piece {
+				d.last = s.last
+			}
 			d.blocks = append(d.blocks, s.index.blocks...)
 			d.Skipped += s.hasher.Blank
 			d.Filtered += s.hasher.Dropped
@@ -142,6 +146,7 @@ type scanner struct {
 	index     indexer
 	adjust    func(*feed.Block, []shard.Entry) // may be nil
 	counter   *counter                         // may be nil
+	last      lastKeys
 	// former is nil unless the dump has one.
 	former *scanner
 }
@@ -196,6 +201,7 @@ func (s *scanner) add(piece int, b *feed.Block) error {
 	}
 	if s.counter != nil {
 		s.counter.add(b, entries)
+		s.last.note(piece, entries, s.hasher)
 	}
 	if s.former != nil {
 		if err := s.former.addAs(entries, b); err != nil {

@@ -3,7 +3,6 @@ package compare
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -36,24 +35,46 @@ func (o *order) after(room *[]byte, key row.Row) bool {
 	return bytes.Compare(*room, o.last) > 0
 }
 
-// Tail looks at the last rows of an indexed dump, which settles the matter for most dumps
-// that are not in key order.
-func (d *Dump) Tail(ctx context.Context) (*Tail, error) {
-	const enough = 32
-	t, seen := &Tail{dump: d}, 0
-	var room []byte
-	err := d.eachKey(ctx, enough, func(_ *shard.Entry, key row.Row) bool {
-		if seen == 0 {
-			t.Last = bytes.Clone(key)
-			t.orders = []*order{{form: digest.AppendOrder}, {form: digest.AppendTextOrder}}
-			for _, o := range t.orders {
-				o.last = o.form(nil, key)
-			}
+// lastKeys are those of the last rows that a worker has read, from the very last.
+type lastKeys struct {
+	piece int
+	keys  feed.Block
+}
+
+// note takes the entries that a hasher has just given.
+func (l *lastKeys) note(piece int, entries []shard.Entry, hasher *digest.Hasher) {
+	const enough = 16
+	taken := 0
+	for i := len(entries) - 1; i >= 0 && taken < enough; i-- {
+		if entries[i] == (shard.Entry{}) {
+			continue
 		}
-		seen++
-		return t.refute(&room, key) && seen < enough
-	})
-	return t, err
+		if taken == 0 {
+			l.piece = piece
+			l.keys.Reset()
+		}
+		l.keys.Data = append(l.keys.Data, hasher.Key(i)...)
+		l.keys.EndRow()
+		taken++
+	}
+}
+
+// Tail starts from the last rows of a dump that is indexed and counted, which settle the
+// matter for most dumps that are not in key order. It is nil if there are no rows.
+func (d *Dump) Tail() *Tail {
+	keys := &d.last.keys
+	if keys.Len() == 0 {
+		return nil
+	}
+	t := &Tail{dump: d, Last: keys.Row(0), orders: []*order{{form: digest.AppendOrder}, {form: digest.AppendTextOrder}}}
+	for _, o := range t.orders {
+		o.last = o.form(nil, t.Last)
+	}
+	var room []byte
+	for i := range keys.Len() {
+		t.refute(&room, keys.Row(i))
+	}
+	return t
 }
 
 // refute drops the orders in which a key of the dump comes after the last, and reports
@@ -84,47 +105,10 @@ func (t *Tail) lost(ctx context.Context, few int64) (keys int64, err error) {
 	t.orders = slices.DeleteFunc(t.orders, func(o *order) bool { return o.deleted.Load() <= few })
 	if len(t.orders) > 0 {
 		var room []byte
-		err = t.dump.eachKey(ctx, allRows, func(_ *shard.Entry, key row.Row) bool { return t.refute(&room, key) })
+		err = t.dump.eachKey(ctx, func(_ *shard.Entry, key row.Row) bool { return t.refute(&room, key) })
 	}
 	for _, o := range t.orders {
 		keys = max(keys, o.deleted.Load())
 	}
 	return keys, err
-}
-
-// allRows is more than a block has.
-const allRows = 1 << 30
-
-// eachKey passes visit the key of each row of an indexed dump, from the last, for as long
-// as it returns true. It fetches up to step rows at a time.
-func (d *Dump) eachKey(ctx context.Context, step int, visit func(e *shard.Entry, key row.Row) bool) error {
-	hasher := d.Binding.Hasher()
-	var buf []byte
-	var spans []feed.Span
-	var fetched feed.Block
-	for _, b := range slices.Backward(d.blocks) {
-		_, marks, err := b.read(&buf)
-		if err != nil {
-			return err
-		}
-		for end := len(marks) - 1; end > 0 && ctx.Err() == nil; end -= step {
-			spans = spans[:0]
-			for i := max(end-step, 0); i < end; i++ {
-				spans = append(spans, b.span(marks, i))
-			}
-			if err := b.origin.Fetch(spans, &fetched); err != nil {
-				return err
-			}
-			entries, err := hasher.Hash(&fetched)
-			if _, changed := errors.AsType[*digest.RowError](err); changed {
-				return d.changed()
-			}
-			for i := range slices.Backward(entries) {
-				if entries[i] != (shard.Entry{}) && !visit(&entries[i], hasher.Key(i)) {
-					return nil
-				}
-			}
-		}
-	}
-	return context.Cause(ctx)
 }

@@ -41,7 +41,7 @@ func (r *Run) CheckUnique(ctx context.Context, d *Dump) error {
 	if err != nil || all.keys == 0 {
 		return err
 	}
-	err = d.eachKey(ctx, allRows, func(e *shard.Entry, key row.Row) bool {
+	err = d.eachKey(ctx, func(e *shard.Entry, key row.Row) bool {
 		if e.SameKey(&all.first) {
 			all.spelling = bytes.Clone(key)
 		}

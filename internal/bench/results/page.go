@@ -23,6 +23,7 @@ var pageTemplate string
 func titles() [][2]string {
 	return [][2]string{
 		{"main", "The main job"}, {"shapes", "Other shapes"}, {"rules", "Rules and options"}, {"formats", "Formats"},
+		{"readers", "Arrays, archives and tables"},
 		{"conditions", "Conditions"}, {"small", "Small dumps"}, {"large", "Large dumps"}, {"cores", "Cores"},
 		{"diff", "Diff"}, {"library", "Batches in memory"}, {"databases", "Databases"}, {"spark", "Spark"},
 	}
