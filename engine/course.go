@@ -64,10 +64,14 @@ func chooseCourse(ctx context.Context, list *state.List, src Source, target Targ
 	if err == nil {
 		c.origin, err = admit(list, c, o)
 	}
-	if err == nil {
-		c.chooseTypes(src, o)
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	if p.Changes(settings.Digests | settings.Filter | settings.Tombstones) {
+		p.History.Contents, p.History.Filled = nil, nil // they describe other rows or cells
+	}
+	c.chooseTypes(src, o)
+	return c, nil
 }
 
 // chooseTypes makes the plan's types follow those of the source and the table.

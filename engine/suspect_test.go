@@ -146,6 +146,13 @@ func TestWhatOnlyResemblesABrokenDumpIsTaken(t *testing.T) {
 	f.takes(engine.Options{Partial: true}, "a.csv", "id,v,night\n"+strings.Join(valued(500, always(",3")), ""))
 }
 
+func TestAnotherFilterMakesNoDumpStaleOrBlanked(t *testing.T) {
+	f, dump := newNights(t), csv(valued(300, always("x")), valued(400, always(""))[300:])
+	for _, where := range []string{"id > 0", "id > 300", "id > 0"} {
+		f.takes(engine.Options{Where: where, MaxDeletes: "100%"}, dump...)
+	}
+}
+
 func TestOrdinaryNightsTripNoGuard(t *testing.T) {
 	for seed := range uint64(8) {
 		random, f := rand.New(rand.NewPCG(seed, 0)), newNights(t)

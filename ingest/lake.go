@@ -50,7 +50,7 @@ func isFolder(path string) bool {
 
 // checkOutsideLakes refuses parts that lie anywhere under the folder of such a table.
 func checkOutsideLakes(files []string) error {
-	seen := map[string]bool{}
+	seen, clean := map[string]bool{}, map[string]bool{}
 	for _, file := range files {
 		dir := filepath.Dir(file)
 		if seen[dir] {
@@ -64,7 +64,8 @@ func checkOutsideLakes(files []string) error {
 		if err != nil {
 			return err
 		}
-		for below := ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		for ; !clean[dir]; dir = filepath.Dir(dir) {
+			clean[dir] = true
 			switch format := lakeAt(dir); format {
 			case deltaTable:
 				return fmt.Errorf("its files are of %s, whose log says which of them count; name the table's own folder, %s", format, dir)

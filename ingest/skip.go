@@ -23,7 +23,7 @@ func (s settings) skipLines(in *input) error {
 	}
 	for in.line < int64(s.Skip) {
 		head, all, err := in.peek(2)
-		if err == nil && len(head) < 2 || !all && bytes.IndexAny(head[:len(head)-1], "\r\n") < 0 {
+		if err == nil && len(head) < 2 || !all && !bytes.ContainsAny(head[:len(head)-1], "\r\n") {
 			head, all, err = in.peek(headSize)
 		}
 		switch end := bytes.IndexAny(head, "\r\n"); {
@@ -113,7 +113,7 @@ func (w *endWatcher) Read(p []byte) (int, error) {
 	if n > 0 {
 		w.last[0] = p[n-1]
 	}
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a fault
+	if err == io.EOF {
 		w.ended(w.last[:])
 	}
 	return n, err

@@ -41,6 +41,8 @@ type Objects interface {
 const (
 	// KindsKey is the metadata key of the column that Objects.WithKinds adds.
 	KindsKey = "keydiff.kinds"
-	// StringKind and OtherKind are the bytes of that column.
-	StringKind, OtherKind = 's', 'o'
+	// StringKind stands for a string in that column.
+	StringKind = 's'
+	// OtherKind stands for any other value.
+	OtherKind = 'o'
 )

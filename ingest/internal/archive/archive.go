@@ -105,9 +105,9 @@ func Tar(r io.Reader, position func() int64) (members []Member, err error) {
 	for count := 0; ; count++ {
 		h, err := t.Next()
 		switch {
-		case err == io.EOF && position() < end+2*tarBlock: //nolint:errorlint // a wrapped EOF is a fault
+		case err == io.EOF && position() < end+2*tarBlock:
 			return nil, io.ErrUnexpectedEOF // it lacks the blocks of zeros that end an archive
-		case err == io.EOF: //nolint:errorlint
+		case err == io.EOF:
 			return members, checkPadding(r)
 		case err != nil:
 			return nil, fmt.Errorf("the tar archive is damaged: %w", err)
@@ -133,12 +133,13 @@ func Tar(r io.Reader, position func() int64) (members []Member, err error) {
 // checkPadding refuses anything but zeros after the end, such as a second archive.
 func checkPadding(r io.Reader) error {
 	buf := make([]byte, 32<<10)
-	for {
+	for left := 64 << 20; ; { // which is far more than a record of any tape
 		n, err := r.Read(buf)
+		left -= n
 		switch {
-		case bytes.Count(buf[:n], []byte{0}) < n:
+		case bytes.Count(buf[:n], []byte{0}) < n, left < 0:
 			return errors.New("more data follows the end of the tar archive; if archives were joined, pass their folder or a glob instead")
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a fault
+		case err == io.EOF:
 			return nil
 		case err != nil:
 			return err

@@ -20,7 +20,7 @@ import (
 const gregorianStart = "1582-10-15"
 
 var (
-	errJulian = errors.New("Spark wrote it in the Julian calendar, in which only a plain date of our era before " + gregorianStart + //nolint:revive,staticcheck // a name
+	errJulian = errors.New("Spark wrote it in the Julian calendar, in which only a plain date of our era before " + gregorianStart + //nolint:staticcheck // a name
 		" can be read; write the file again with Spark 3 or later and its CORRECTED rebase modes")
 	oldSpark    = regexp.MustCompile(`^[012]\.`)
 	nestedEarly = regexp.MustCompile(`"(-\d+|0\d{3}|1[0-4]\d\d|15[0-7]\d|158[0-2])-\d\d-\d\d[" ]`)
