@@ -131,6 +131,8 @@ func checkPicked(name, pattern string, picked, all []archive.Member) error {
 		return errors.New("the archive holds no files")
 	case len(picked) == 0:
 		return fmt.Errorf("no member is named %q; the members are %s", pattern, names.List(parts))
+	case pattern == "" && len(picked) > 1 && name == stdinName:
+		return fmt.Errorf("the archive holds %s; save it to a file and name one, as in FILE#%s", names.List(parts), parts[0])
 	case pattern == "" && len(picked) > 1:
 		return fmt.Errorf("the archive holds %s; name one, as in %s#%s, or the parts of one dump with a glob, as in '%[2]s#**'", names.List(parts), name, parts[0])
 	}

@@ -1,8 +1,11 @@
 package ingest_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -50,6 +53,9 @@ func TestALargeArrayGivesTheRowsOfItsLines(t *testing.T) {
 			t.Fatal(err, failure)
 		}
 		check(t, filepath.Join(write(t, "a.json", string(array)), "a.json"), key, want)
+		if got, err := read(t, "-", ingest.Options{Stdin: bytes.NewReader(array)}); err != nil || got != want {
+			t.Errorf("the array gives other rows from a pipe: %v", err)
+		}
 	}
 }
 
@@ -58,4 +64,28 @@ func TestAJSONValuePastTheLimitIsRefused(t *testing.T) {
 	dir := write(t, "a.json", `[{"k":`+long+`}]`, "b.json", `{"v":`+long+`,"rows":[]}`)
 	check(t, filepath.Join(dir, "a.json"), key, "!limit of 64 MiB")
 	check(t, filepath.Join(dir, "b.json#rows"), key, "!limit of 64 MiB")
+}
+
+// endless repeats a text, and fails once far more than a row's limit has been read.
+type endless struct {
+	text string
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	if e.read > 256<<20 {
+		return 0, errors.New("it was read on and on")
+	}
+	n := copy(p, e.text[e.read%len(e.text):])
+	e.read += n
+	return n, nil
+}
+
+func TestALimitEndsTheReadingOfAPipe(t *testing.T) {
+	for start, repeated := range map[string]string{`[{"k":"`: "xx", `{"k":1,"rows":[`: `{"k":1},`} {
+		pipe := io.MultiReader(strings.NewReader(start), &endless{text: strings.Repeat(repeated, 8<<10)})
+		if _, err := read(t, "-", ingest.Options{Stdin: pipe}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+			t.Errorf("%s: %v", start, err)
+		}
+	}
 }

@@ -124,7 +124,7 @@ type dump struct {
 
 func (s settings) open(ctx context.Context, path string) (dump, error) {
 	if path == "-" {
-		return s.read(ctx, pipeInput(ctx, "standard input", s.Stdin))
+		return s.read(ctx, pipeInput(ctx, stdinName, s.Stdin))
 	}
 	path, s.fragment = dumppath.Split(path)
 	switch info, err := os.Stat(path); {

@@ -20,6 +20,8 @@ import (
 // headSize is how much is read first, to find the format and the header.
 const headSize = 64 << 10
 
+const stdinName = "standard input"
+
 // input is the bytes of one file or pipe, seen through any decompression and
 // decoding.
 type input struct {
@@ -148,6 +150,14 @@ func (in *input) keep(dir string) error {
 		return nil
 	}
 	return in.keepWhole(dir)
+}
+
+// readThrough is keep that also passes the bytes to read, which must take them all or fail.
+func (in *input) readThrough(dir string, read func(io.Reader) error) error {
+	if in.file != nil {
+		return read(io.NewSectionReader(in.file, in.offset, in.end-in.offset))
+	}
+	return in.copyTo(dir, func(w io.Writer, r io.Reader) error { return read(io.TeeReader(r, w)) })
 }
 
 // isWhole reports whether the bytes are all that a file holds.

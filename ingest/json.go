@@ -37,17 +37,14 @@ type namedSource interface {
 // json reads JSON Lines, or an array of objects: the whole text, or the one that the
 // fragment leads to.
 func (s settings) json(ctx context.Context, in *input, head []byte) (feed.Source, error) {
-	if err := in.keep(s.TempDir); err != nil {
-		return nil, err
-	}
 	framing := jsonscan.Lines
 	if s.fragment != "" || startsArray(head) {
 		framing = jsonscan.Elements
-		if err := in.narrowToArray(s.fragment); err != nil {
-			return nil, err
-		}
 	}
-	keys, err := s.survey(ctx, in, framing)
+	keys, err := s.survey(ctx, in, head, framing)
+	if err == nil && len(keys) == 0 {
+		keys, err = s.keysOfNothing(framing)
+	}
 	if framing == jsonscan.Lines {
 		err = s.withArrayAdvice(err, keys, in.name, head)
 	}
@@ -67,13 +64,10 @@ func (s settings) json(ctx context.Context, in *input, head []byte) (feed.Source
 
 func startsArray(head []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) }
 
-func (in *input) narrowToArray(path string) error {
-	start, end, err := jsonscan.FindArray(io.NewSectionReader(in.file, in.offset, in.end-in.offset), path)
-	if err != nil {
-		return err
-	}
+// narrow makes a range of the bytes the input, which has a file.
+func (in *input) narrow(start, end int64) error {
 	before := lineCounter{}
-	_, err = io.Copy(&before, io.NewSectionReader(in.file, in.offset, start))
+	_, err := io.Copy(&before, io.NewSectionReader(in.file, in.offset, start))
 	in.line += before.lines
 	in.window(in.offset+start, in.offset+end)
 	return err
@@ -86,17 +80,49 @@ func (c *lineCounter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// survey returns the keys of the objects. An empty array is whole as it is, so it has the
-// key columns and no rows.
-func (s settings) survey(ctx context.Context, in *input, framing jsonscan.Framing) ([]jsonscan.Key, error) {
-	src, err := in.rows(text.Input{NewParser: func() text.Parser { return jsonscan.NewSurveyor(framing) }})
+// survey returns the keys of the objects, and leaves in as a file that holds only those
+// objects. Bytes that can be read only once are checked as they are copied, so that a fault
+// or a limit ends the copy too.
+func (s settings) survey(ctx context.Context, in *input, head []byte, framing jsonscan.Framing) (keys []jsonscan.Key, err error) {
+	t := text.Input{NewParser: func() text.Parser { return jsonscan.NewSurveyor(framing) }}
+	var start, end int64
+	surveyed := in.file == nil && s.fragment == ""
+	switch {
+	case s.fragment != "":
+		err = in.readThrough(s.TempDir, func(r io.Reader) (err error) {
+			start, end, err = jsonscan.FindMember(r, head, s.fragment)
+			return err
+		})
+	case surveyed:
+		err = in.readThrough(s.TempDir, func(r io.Reader) (err error) {
+			if framing == jsonscan.Elements {
+				r = jsonscan.Unbracket(r)
+			}
+			t.Name, t.Line = in.name, in.line
+			keys, err = jsonscan.Survey(ctx, text.Stream(t, r), s.Workers)
+			return err
+		})
+	}
+	if err == nil && framing == jsonscan.Elements {
+		if s.fragment == "" {
+			start, end, err = jsonscan.FindArray(io.NewSectionReader(in.file, in.offset, in.end-in.offset))
+		}
+		if err == nil {
+			err = in.narrow(start, end)
+		}
+	}
+	if err != nil || surveyed {
+		return keys, err
+	}
+	src, err := in.rows(t)
 	if err != nil {
 		return nil, err
 	}
-	keys, err := jsonscan.Survey(ctx, src, s.Workers)
-	if err != nil || len(keys) > 0 {
-		return keys, err
-	}
+	return jsonscan.Survey(ctx, src, s.Workers)
+}
+
+// keysOfNothing gives an empty array the key columns, since it is whole as it is.
+func (s settings) keysOfNothing(framing jsonscan.Framing) (keys []jsonscan.Key, err error) {
 	if framing == jsonscan.Lines || len(s.Key) == 0 {
 		return nil, errNoKeys
 	}

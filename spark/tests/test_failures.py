@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from pyspark.sql import DataFrame, SparkSession
 
-from keydiff_spark import Changes, GuardError, HashList, KeydiffError, Rules
+from keydiff_spark import Changes, Files, GuardError, HashList, KeydiffError, Rules
 
 
 def people(spark: SparkSession, count: int = 100, name: str = "'a'") -> DataFrame:
@@ -55,6 +55,13 @@ def test_guards(spark: SparkSession, hashes: HashList, tmp_path: Path) -> None:
     before = sorted(tmp_path.rglob("*"))
     with pytest.raises(GuardError, match=r"refusing to delete 50 of 100 keys.*max_deletes 51%"):
         hashes.compare(people(spark, 50))
+    twice = people(spark).union(people(spark))
+    with pytest.raises(GuardError, match=r"twice the rows.*allow doubled"):
+        hashes.compare(twice)
+    with pytest.raises(GuardError, match="200 rows for 100 keys"):
+        hashes.compare(twice, allow="doubled", unique=True)
+    with pytest.raises(GuardError, match="max_changes 1"):
+        hashes.compare(people(spark, 101), max_changes=0)
     with pytest.raises(GuardError, match="no rows"):
         hashes.compare(people(spark).limit(0))
     with pytest.raises(GuardError, match="accept_schema"):
@@ -66,6 +73,13 @@ def test_guards(spark: SparkSession, hashes: HashList, tmp_path: Path) -> None:
     with pytest.raises(KeydiffError, match="cannot run"):
         HashList(spark, tmp_path / "list", binary=str(tmp_path / "none")).compare(people(spark))
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_job_at_work_is_refused(hashes: HashList, tmp_path: Path) -> None:
+    (tmp_path / "dump/_temporary").mkdir(parents=True)
+    (tmp_path / "dump/part-0.csv").write_text("id,name\n1,a\n")
+    with pytest.raises(GuardError, match="allow unfinished"):
+        hashes.compare(Files(tmp_path / "dump"))
 
 
 def test_other_columns_deliver_every_key_and_compact(

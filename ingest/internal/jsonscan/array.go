@@ -1,6 +1,7 @@
 package jsonscan
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json/jsontext"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/keydiff/keydiff/internal/names"
 	"github.com/keydiff/keydiff/row"
@@ -18,14 +20,13 @@ var (
 	errTooLong = fmt.Errorf("a JSON value is longer than the limit of %d MiB", row.MaxSize>>20)
 )
 
-// FindArray returns where the elements of an array lie in a document. The array is the
-// document itself, or the value that a path of names with dots between them leads to.
-func FindArray(doc *io.SectionReader, path string) (start, end int64, err error) {
-	if path != "" {
-		return findMember(doc, path)
-	}
-	// The elements are checked as they are read, so only the ends are looked at.
-	edge := make([]byte, min(doc.Size(), 64<<10))
+// edgeSize is how near the ends of a document the brackets of its array are looked for.
+const edgeSize = 64 << 10
+
+// FindArray returns where the elements lie in a document that is an array. They are checked
+// as they are read, so only the ends are looked at.
+func FindArray(doc *io.SectionReader) (start, end int64, err error) {
+	edge := make([]byte, min(doc.Size(), edgeSize))
 	if _, err := doc.ReadAt(edge, 0); err != nil {
 		return 0, 0, err
 	}
@@ -34,11 +35,48 @@ func FindArray(doc *io.SectionReader, path string) (start, end int64, err error)
 	if _, err := doc.ReadAt(edge, from); err != nil {
 		return 0, 0, err
 	}
-	inside, closed := bytes.CutSuffix(bytes.TrimSpace(append([]byte{'.'}, edge...)), []byte{']'})
+	n, err := closingBracket(edge)
+	return start, from + int64(n), err
+}
+
+func closingBracket(tail []byte) (int, error) {
+	inside, closed := bytes.CutSuffix(bytes.TrimRightFunc(tail, unicode.IsSpace), []byte{']'})
 	if !closed {
-		return 0, 0, errNoEnd
+		return 0, errNoEnd
 	}
-	return start, from + int64(len(inside)) - 1, nil
+	return len(inside), nil
+}
+
+// Unbracket is FindArray for a document that can be read only once. It returns the same
+// lines without the array's brackets.
+func Unbracket(doc io.Reader) io.Reader {
+	return &unbracketed{doc: bufio.NewReaderSize(doc, 4*edgeSize)}
+}
+
+type unbracketed struct {
+	doc    *bufio.Reader
+	opened bool
+}
+
+func (u *unbracketed) Read(p []byte) (int, error) {
+	held, err := u.doc.Peek(u.doc.Size())
+	n := len(held) - edgeSize
+	if err == io.EOF {
+		n, err = closingBracket(held)
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case n == 0:
+		return 0, io.EOF
+	}
+	n, err = u.doc.Read(p[:min(n, len(p))])
+	if !u.opened {
+		if i := bytes.IndexByte(p[:n], '['); i >= 0 {
+			p[i], u.opened = ' ', true
+		}
+	}
+	return n, err
 }
 
 // document reads tokens, and holds none that is longer than a row may be.
@@ -84,7 +122,9 @@ func (d *document) eachArray(path string, follow func(path string) bool, visit f
 	return err
 }
 
-func findMember(doc *io.SectionReader, path string) (start, end int64, err error) {
+// FindMember returns where the elements lie of the array that a path of names, with dots
+// between them, leads to. head is the start of the document, for advice.
+func FindMember(doc io.Reader, head []byte, path string) (start, end int64, err error) {
 	d, found := newDocument(doc), 0
 	leadsThere := func(at string) bool { return strings.HasPrefix("."+path+".", at+".") }
 	err = d.eachArray("", leadsThere, func(at string) error {
@@ -110,9 +150,7 @@ func findMember(doc *io.SectionReader, path string) (start, end int64, err error
 	}
 	switch found {
 	case 0:
-		head := make([]byte, min(doc.Size(), 1<<20))
-		n, _ := doc.ReadAt(head, 0) // it is only for advice
-		if likely := LikelyPath(head[:n], nil); likely != "" {
+		if likely := LikelyPath(head, nil); likely != "" {
 			return 0, 0, fmt.Errorf("there is no array at %q, but there is one at %q", path, likely)
 		}
 		return 0, 0, fmt.Errorf("there is no array at %q", path)
