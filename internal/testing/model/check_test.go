@@ -290,7 +290,8 @@ func (c *check) exitCodeIsTrue() error {
 	case c.code == exitDone:
 		right = len(c.left) == 0
 	case c.code == exitStopped:
-		right = c.run.stops && c.summary.Delivered > 0 && (len(c.left) > 0 || !sure)
+		dropped := func(key string) bool { return !c.untouched(key) && c.awaitsNewSpelling(key) }
+		right = c.run.stops && (c.summary.Delivered > 0 || slices.ContainsFunc(c.keys, dropped)) && (len(c.left) > 0 || !sure)
 	case c.code == exitError:
 		right = c.table != nil && c.summary.Rejected > 0 && c.summary.Rejected <= len(c.rejectable())
 	}

@@ -104,7 +104,7 @@ func (c *check) strands(old, now record, future map[string][]record) bool {
 	refers := func(r record) bool { return c.refers(k, r, old) }
 	// In MySQL a row that refers to itself must first refer to another, which stays.
 	stays := func(r record) bool {
-		return slices.ContainsFunc(future[c.keyOf(r)], func(later record) bool { return later.spell(k.to) == r.spell(k.to) })
+		return r.spell(k.to) != old.spell(k.to) && slices.ContainsFunc(future[c.keyOf(r)], func(later record) bool { return later.spell(k.to) == r.spell(k.to) })
 	}
 	if c.db.Scheme == "mysql" && refers(old) && k.from[len(k.from)-1].notNull && !slices.ContainsFunc(records(c.after.rows), stays) {
 		return true
