@@ -61,7 +61,7 @@ type unbracketed struct {
 func (u *unbracketed) Read(p []byte) (int, error) {
 	held, err := u.doc.Peek(u.doc.Size())
 	n := len(held) - edgeSize
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		n, err = closingBracket(held)
 	}
 	switch {
