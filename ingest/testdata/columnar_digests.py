@@ -194,7 +194,7 @@ for path in sorted(root.glob("parquet-testing/*.parquet")):
         table = pa.table({"a": pa.chunked_array([*table[0][:-1].chunks, last])})
     report(path, list(zip(*([from_scalar(s) for s in column] for column in table.columns))))
 for path in sorted(root.glob("arrow-ipc/*/*.json.gz")):
-    spec = json.load(gzip.open(path))
+    spec = json.loads(gzip.decompress(path.read_bytes()))
     known = {d["id"]: d["data"]["columns"][0] for d in spec.get("dictionaries", [])}
     fields = spec["schema"]["fields"]
     rows = [r for b in spec["batches"] for r in zip(*(from_json(f, c, known) for f, c in zip(fields, b["columns"])))]

@@ -28,7 +28,7 @@ def write_tables(root: pathlib.Path) -> None:
             "place": ["a b/c%=é", None, "007"],
             "k": [1, 2, 3],
             "day": [dt.date(2024, 1, 31), dt.date(2024, 2, 1), None],
-            "at": pa.array([dt.datetime(2024, 1, 31, 9, 5)] * 3, pa.timestamp("us", "UTC")),
+            "at": pa.array([dt.datetime(2024, 1, 31, 9, 5, tzinfo=dt.UTC)] * 3, pa.timestamp("us", "UTC")),
             "price": [decimal.Decimal("1.50")] * 3,
         }
     )
