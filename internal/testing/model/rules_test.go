@@ -45,7 +45,9 @@ func (r rules) keeps(row record) bool {
 
 // held returns a dump's cell as the target should hold it.
 func (s *scenario) held(c *column, cell string) string {
-	if s.table != nil && (s.rules.nullText && cell == nullText || s.rules.emptyIsNull && cell == "" && c.typedInTarget) {
+	l, loads := s.target.(*loader)
+	typed := s.table != nil || loads && (l.format == parquetFormat.name || l.format == arrowFormat.name)
+	if typed && (s.rules.nullText && cell == nullText || s.rules.emptyIsNull && cell == "" && c.typedInTarget) {
 		return null
 	}
 	return c.byValue(cell)

@@ -54,6 +54,8 @@ func (s *scenario) useTable(t *table) { s.target, s.table = t, t }
 type loader struct {
 	flags   func(s *scenario, r *run)
 	batches bool
+	// format is that of the changes files, if keydiff writes them.
+	format string
 	// arrived returns the files that are ready, in order.
 	arrived func(dir string) ([]string, error)
 
@@ -101,7 +103,7 @@ func matching(pattern string) func(string) ([]string, error) {
 }
 
 func changesFile(f format) *loader {
-	return &loader{arrived: matching("changes." + f.name), flags: func(s *scenario, r *run) {
+	return &loader{format: f.name, arrived: matching("changes." + f.name), flags: func(s *scenario, r *run) {
 		r.flags.set("--to", "changes."+f.name)
 		if s.chance(30) {
 			r.flags.set("--overwrite", "true")
@@ -110,7 +112,7 @@ func changesFile(f format) *loader {
 }
 
 func changesFolder(f format) *loader {
-	return &loader{arrived: matching("out/changes-*." + f.name), flags: func(s *scenario, r *run) {
+	return &loader{format: f.name, arrived: matching("out/changes-*." + f.name), flags: func(s *scenario, r *run) {
 		r.flags.set("--to", "out/")
 		r.flags.set("--out-format", f.name)
 		if !s.listed {
