@@ -53,9 +53,9 @@ func (s settings) tarred(ctx context.Context, in *input) (_ feed.Source, err err
 			return at
 		})
 	} else {
-		err = in.copyTo(s.TempDir, func(copied io.Writer, r io.Reader) (err error) {
+		err = in.readThrough(s.TempDir, func(r io.Reader) (err error) {
 			var at atomic.Int64
-			members, err = archive.Tar(counter{io.TeeReader(r, copied), &at}, at.Load)
+			members, err = archive.Tar(counter{r, &at}, at.Load)
 			return err
 		})
 	}

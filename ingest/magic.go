@@ -58,7 +58,7 @@ func formatOfMagic(head []byte) (format, error) {
 	}
 	for _, f := range unread {
 		// A word of a few letters may also start a header, and text has no NUL.
-		isWord := len(f.magic) <= 4 && isLetters(f.magic)
+		isWord := len(f.magic) <= 4 && isPrintable(f.magic)
 		if len(head) > f.at && bytes.HasPrefix(head[f.at:], []byte(f.magic)) && (!isWord || bytes.IndexByte(head, 0) >= 0) {
 			return "", fmt.Errorf("this is %s; %s", f.name, f.advice)
 		}
@@ -66,7 +66,7 @@ func formatOfMagic(head []byte) (format, error) {
 	return "", nil
 }
 
-func isLetters(text string) bool {
+func isPrintable(text string) bool {
 	return !bytes.ContainsFunc([]byte(text), func(r rune) bool { return r < ' ' || r > '~' })
 }
 

@@ -115,23 +115,18 @@ func unclosed(src []byte, open int) error {
 	hint := "the file may be cut off"
 	switch {
 	case bytes.Contains(src[open:], []byte{'\\', src[open]}):
-		hint = escapeHint
+		hint = text.EscapeHint
 	case src[len(src)-1] == '\n' || src[len(src)-1] == '\r':
-		hint = quoteHint
+		hint = text.QuoteHint
 	}
 	return &text.SyntaxError{Offset: open, Err: fmt.Errorf("a quote opens a cell here and is never closed; %s", hint)}
 }
 
-const (
-	escapeHint = `if a backslash escapes quotes, pass --escape '\'`
-	quoteHint  = "if quotes are data, pass --quote none"
-)
-
 // textAfterQuote is the fault of a cell from open to end that no delimiter follows.
 func textAfterQuote(src []byte, open, end int) error {
-	hint := quoteHint
+	hint := text.QuoteHint
 	if bytes.Contains(src[open:end], []byte{'\\', src[open]}) {
-		hint = escapeHint
+		hint = text.EscapeHint
 	}
 	return &text.SyntaxError{Offset: open, Err: fmt.Errorf("a quote opens a cell here and text follows the next one, so the cell is never closed or a quote inside it is not doubled; %s", hint)}
 }

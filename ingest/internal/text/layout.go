@@ -53,6 +53,12 @@ type widthError struct {
 	after int
 }
 
+// Advice for text that may be quoted in another way than it was read.
+const (
+	EscapeHint = `if a backslash escapes quotes, pass --escape '\'`
+	QuoteHint  = "if quotes are data, pass --quote none"
+)
+
 // mostFooters is more lines than a trailer has.
 const mostFooters = 20
 
@@ -82,7 +88,7 @@ func (e *widthError) Error() string {
 	case spool != "":
 		hint = "this is the row count that ends a spool; pass --format " + spool
 	case bytes.Contains(e.line, []byte(`\"`)):
-		hint = `if a backslash escapes quotes, pass --escape '\'`
+		hint = EscapeHint
 	case e.cells > e.layout.Width && bytes.Contains(e.line, []byte{e.layout.Delimiter, '\''}):
 		hint = `if cells are enclosed in apostrophes, pass --quote "'"`
 	case e.cells > e.layout.Width:
@@ -92,7 +98,7 @@ func (e *widthError) Error() string {
 	case e.after >= 0:
 		hint = trailer
 	case bytes.IndexByte(e.line, '"') >= 0:
-		hint = "if quotes are data, pass --quote none"
+		hint = QuoteHint
 	default:
 		hint = "a cell that holds a line break needs quotes, and lines above the header need --skip"
 	}

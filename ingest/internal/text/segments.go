@@ -63,8 +63,8 @@ func (w *segmentWorker) Claim(context.Context) error {
 
 // guess returns the first row start in the segment at offset at, or -1.
 func (w *segmentWorker) guess(at int64) (int64, error) {
-	if size := w.end; at == w.start || at >= size {
-		return min(at, size), nil
+	if at == w.start || at >= w.end {
+		return min(at, w.end), nil
 	}
 	most := min(w.segmentSize(), w.end-at)
 	for window := min(4<<10, most); ; window = min(8*window, most) {
